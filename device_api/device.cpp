@@ -1,0 +1,19 @@
+#include <kiln/device.hpp>
+
+#include "platform/fail.hpp"
+
+namespace kiln {
+
+Device::~Device() = default;
+
+Slab Device::borrow(void* /*address*/, std::uint64_t /*bytes*/) {
+  fail(ErrorCode::unsupported, "device '{}' cannot use memory that it did not allocate", info().id);
+}
+
+void Device::follow(const std::shared_ptr<Device>& other, MarkId mark) {
+  other->wait(mark, std::nullopt);
+}
+
+void* Device::native_stream() { return nullptr; }
+
+}  // namespace kiln

@@ -1,0 +1,108 @@
+// The interface that a back end implements. Allocation, errors and profiling are built above it.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <kiln/commands.hpp>
+#include <kiln/export.hpp>
+#include <kiln/image.hpp>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace kiln {
+
+/// What a device is and what it can do.
+struct DeviceInfo {
+  std::string id;      ///< What opens it: "cpu", "cuda:1".
+  std::string name;    ///< The maker's name for it.
+  std::string driver;  ///< The name and version of the software that runs its code.
+  /// The names of the targets that it runs, best first. The JIT compiles for the first.
+  std::vector<std::string> targets;
+  std::vector<std::string> features;  ///< Those that an image's Target may ask for.
+  std::uint64_t memory_bytes = 0;
+  int compute_units = 0;  ///< Threads on a CPU, multiprocessors on a GPU.
+  /// "auto" takes the highest: 10 for a CPU, more for a real GPU, less for an emulated one.
+  int preference = 0;
+  int dlpack_type = 0;  ///< Its DLDeviceType, or 0 if DLPack cannot name its memory.
+  int ordinal = 0;      ///< Its number within its back end.
+};
+
+/// The settings of an executor that its device needs.
+struct DeviceOptions {
+  /// CPU threads, the caller included. 0 means KILN_THREADS, or else all that affinity and cgroup
+  /// limits allow.
+  int threads = 0;
+  /// How long an idle CPU thread looks for work before it sleeps.
+  std::chrono::microseconds spin_time{200};
+  /// Sum, Min and Max give the same bits on every run on a device, whatever the thread count.
+  bool repeatable = false;
+};
+
+enum class MemoryKind : std::uint8_t {
+  device,   ///< What kernels use.
+  staging,  ///< Host memory that copies can reach.
+};
+
+/// One large piece of memory.
+struct Slab {
+  SlabId id{};
+  std::uint64_t address = 0;  ///< As kernels and other libraries on the device see it.
+  std::byte* host = nullptr;  ///< As the host sees it: null if it cannot, never for staging.
+};
+
+/// One in-order queue, with its memory and code.
+///
+/// Any thread may call wait() at any time; the caller serialises all the other methods. What it
+/// releases, unloads or discards is no longer used by queued work, and it destroys only an idle
+/// device. A device copies what a call's arguments point to, if it needs them later.
+class KILN_API Device {
+ public:
+  /// The alignment of every reserved slab.
+  static constexpr std::size_t kSlabAlignment = 256;
+
+  Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device();
+
+  virtual const DeviceInfo& info() const = 0;
+
+  /// Memory with unspecified contents, or nothing if the device has too little left.
+  virtual std::optional<Slab> reserve(std::uint64_t bytes, MemoryKind kind) = 0;
+  /// Names device memory that belongs to someone else. The default throws unsupported.
+  virtual Slab borrow(void* address, std::uint64_t bytes);
+  /// Frees a reserved slab, or forgets a borrowed one.
+  virtual void release(SlabId slab) noexcept = 0;
+
+  virtual ImageId load(const Image& image) = 0;
+  virtual void unload(ImageId image) noexcept = 0;
+
+  /// Queues a command. In the steady state it must not allocate.
+  virtual void submit(const Command& command) = 0;
+
+  /// Prepares commands to be queued together, any number of times. It runs none of them.
+  virtual SequenceId record(std::span<const Command> commands) = 0;
+  virtual void replay(SequenceId sequence) = 0;
+  virtual void discard(SequenceId sequence) noexcept = 0;
+
+  /// The point after all that is queued now. That work then finishes with no further call.
+  virtual MarkId mark() = 0;
+  /// Whether the queue reached `mark` within `limit`. Zero polls, and no limit waits for good.
+  virtual bool wait(MarkId mark, std::optional<std::chrono::nanoseconds> limit) = 0;
+  /// Holds back later commands until `other` reaches `mark`. The default blocks the caller.
+  virtual void follow(const std::shared_ptr<Device>& other, MarkId mark);
+
+  /// Queues a reading of the device's clock.
+  virtual TimestampId timestamp() = 0;
+  /// Takes a reading, once, after a later mark was reached. Only differences have a meaning.
+  virtual std::chrono::nanoseconds take_timestamp(TimestampId timestamp) = 0;
+
+  /// The driver's own queue, such as a CUstream. The default is null.
+  virtual void* native_stream();
+};
+
+}  // namespace kiln

@@ -1,0 +1,54 @@
+#include "image/argument_layout.hpp"
+
+#include <kiln/kernel/abi.hpp>
+
+#include "platform/fail.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr std::uint64_t kWord = 8;
+
+std::uint64_t slot_bytes(const Parameter& parameter) {
+  if (parameter.kind == ParameterKind::value || parameter.kind == ParameterKind::constant) {
+    return (parameter.element.size() + kWord - 1) / kWord * kWord;
+  }
+  return kWord * (1 + (2 * static_cast<std::uint64_t>(parameter.rank)));
+}
+
+void add_slots(const std::vector<Parameter>& parameters, const std::string& prefix,
+               std::vector<Slot>& slots, std::uint64_t& size) {
+  for (const Parameter& parameter : parameters) {
+    const bool dotted = !prefix.empty() && !parameter.name.starts_with('[');
+    const std::string path = prefix + (dotted ? "." : "") + parameter.name;
+    if (parameter.kind == ParameterKind::pack) {
+      add_slots(parameter.members, path, slots, size);
+      continue;
+    }
+    slots.push_back({path, parameter.kind, parameter.element, parameter.rank, parameter.writable,
+                     static_cast<std::uint32_t>(size)});
+    size += slot_bytes(parameter);
+  }
+}
+
+}  // namespace
+
+ArgumentLayout lay_out_arguments(const Signature& signature) {
+  ArgumentLayout layout;
+  std::uint64_t size = sizeof(abi::LaunchHeader);
+  add_slots(signature.parameters, "", layout.slots, size);
+  if (signature.result) {
+    layout.result_offset = static_cast<std::uint32_t>(size);
+    size += kWord;
+  }
+  if (size > kMaxArgumentBytes) {
+    fail(ErrorCode::invalid_argument,
+         "the arguments of kernel '{}' take {} bytes, and the limit is {}; pass large values in a "
+         "tensor",
+         signature.name, size, kMaxArgumentBytes);
+  }
+  layout.size = static_cast<std::uint32_t>(size);
+  return layout;
+}
+
+}  // namespace kiln

@@ -1,0 +1,41 @@
+// Where a launch's arguments lie in its argument block, on every device.
+#pragma once
+
+#include <cstdint>
+#include <kiln/signature.hpp>
+#include <string>
+#include <vector>
+
+namespace kiln {
+
+/// The largest argument block, header included.
+inline constexpr std::uint32_t kMaxArgumentBytes = 16384;
+
+/// A parameter that is no pack, or such a member of one. At `offset`, a multiple of 8, lies:
+///   value, constant:  the value's bytes
+///   view:             a 64-bit address, `rank` extents, then `rank` strides in bytes
+///   sum, min, max:    the 64-bit address of the value to combine into
+struct Slot {
+  std::string path;  ///< Such as "grid", "state.velocity" or "fields[3]".
+  ParameterKind kind = ParameterKind::value;
+  ElementType element;
+  int rank = 0;
+  bool writable = false;
+  std::uint32_t offset = 0;
+
+  bool is_reduction() const {
+    return kind == ParameterKind::sum || kind == ParameterKind::min || kind == ParameterKind::max;
+  }
+};
+
+/// An abi::LaunchHeader, the slots in depth-first order, then the address of the return value.
+struct ArgumentLayout {
+  std::vector<Slot> slots;
+  std::uint32_t result_offset = 0;  ///< Only for a kernel that returns a value.
+  std::uint32_t size = 0;
+};
+
+/// Throws if the block would be larger than kMaxArgumentBytes.
+ArgumentLayout lay_out_arguments(const Signature& signature);
+
+}  // namespace kiln

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace kiln {
+
+/// How kernels are compiled.
+struct CompileOptions {
+  /// Checks every index into a view, Vec, Mat or array. Asserts and division checks are always on.
+  bool bounds_checks = true;
+  /// Allows reordered and fused arithmetic and less exact math functions, and assumes no NaN or
+  /// infinity.
+  bool fast_math = false;
+  /// Keeps line tables and optimises little, so that a debugger stops on a kernel's lines.
+  bool debug = false;
+  /// Macros, each as -D takes it: "NAME" or "NAME=VALUE".
+  std::vector<std::string> defines;
+  /// Folders searched for headers, after the including file's own.
+  std::vector<std::string> include_dirs;
+
+  friend bool operator==(const CompileOptions&, const CompileOptions&) = default;
+};
+
+}  // namespace kiln

@@ -1,0 +1,63 @@
+// Finished machine code, as back ends load it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <kiln/export.hpp>
+#include <string>
+#include <vector>
+
+namespace kiln {
+
+/// An instruction set, and what code for it may use beyond the name's own promise.
+struct KILN_API Target {
+  std::string name;                   ///< Such as "x86-64-v3".
+  std::vector<std::string> features;  ///< A device must have them all.
+
+  /// The name, followed by "+feature" for each feature.
+  std::string to_string() const;
+
+  friend bool operator==(const Target&, const Target&) = default;
+};
+
+/// What a variant takes for granted about one argument.
+struct Assumptions {
+  bool unit_stride = false;  ///< A view whose elements are adjacent along the last axis.
+  bool unaliased = false;    ///< A view that overlaps no other, unless both are read-only.
+  bool fixed = false;        ///< A Const whose bytes, zero-extended, are `value`.
+  std::uint64_t value = 0;
+
+  friend bool operator==(const Assumptions&, const Assumptions&) = default;
+};
+
+/// One specialisation of a kernel.
+struct KILN_API Variant {
+  /// One per argument, with packs flattened. Empty for the general variant, which takes any.
+  std::vector<Assumptions> slots;
+
+  /// Whether code for this variant is right for a launch of which `facts` holds.
+  bool serves(const Variant& facts) const;
+
+  friend bool operator==(const Variant&, const Variant&) = default;
+};
+
+/// One variant of one kernel within an image.
+struct Entry {
+  std::string kernel;  ///< Its Signature::name.
+  Variant variant;
+  std::string symbol;
+
+  friend bool operator==(const Entry&, const Entry&) = default;
+};
+
+/// Code for one target, in the form that its driver loads: for a CPU, an ELF shared object.
+struct Image {
+  Target target;
+  std::vector<Entry> entries;
+  std::vector<std::byte> code;
+  bool debug = false;  ///< Whether it has line tables, which a debugger needs to be able to read.
+
+  friend bool operator==(const Image&, const Image&) = default;
+};
+
+}  // namespace kiln

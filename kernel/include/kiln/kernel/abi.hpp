@@ -1,0 +1,47 @@
+// The memory layouts that the host, the compiler and running kernels agree on.
+#pragma once
+
+#include <cstdint>
+
+namespace kiln::abi {
+
+inline constexpr int kMaxRank = 4;
+
+/// The most 64-bit words that one KILN_ASSERT or KILN_PRINT can carry.
+inline constexpr int kMaxReportWords = 32;
+
+/// The label of a view that is no kernel parameter. A parameter's label is its slot number.
+inline constexpr std::int64_t kNoLabel = -1;
+
+/// The start of every launch's argument block. The kernel's slots follow it.
+struct LaunchHeader {
+  std::uint64_t results;    ///< Device address of the executor's ResultBuffer.
+  std::uint64_t ticket;     ///< Chosen by the host; a failure copies it to say which launch it was.
+  std::uint64_t site_base;  ///< Added to the kernel's own site numbers, to make them unique.
+  std::int64_t origin[kMaxRank];  ///< First index on each axis.
+  std::int64_t extent[kMaxRank];  ///< Items on each axis; 1 on axes past the kernel's rank.
+};
+
+/// The part of the result buffer that every wait reads.
+struct ResultStatus {
+  std::uint32_t failed;  ///< Claimed by compare-and-swap. While it is set, launches do nothing.
+  std::uint32_t reserved;
+  std::uint64_t print_words;  ///< Words that prints asked for, which can exceed the capacity.
+};
+
+/// One per executor, followed in memory by `print_capacity` words of log.
+///
+/// A print adds its size to `print_words` and, if it fits, writes its site and then its words.
+/// The one that straddles the end writes kEndOfPrints in place of a site.
+struct ResultBuffer {
+  ResultStatus status;
+  std::uint64_t print_capacity;
+  std::uint64_t ticket;
+  std::uint64_t site;
+  std::int64_t item[kMaxRank];
+  std::uint64_t words[kMaxReportWords];
+};
+
+inline constexpr std::uint64_t kEndOfPrints = ~std::uint64_t{0};
+
+}  // namespace kiln::abi

@@ -1,0 +1,9 @@
+kiln_add_layer(platform
+  SOURCES
+    fail.cpp
+    fork.cpp
+    hash.cpp
+    host_cpu.cpp
+    log.cpp
+  USES fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(kiln_platform SYSTEM PRIVATE ${KILN_XXHASH_INCLUDE_DIR})

@@ -1,0 +1,17 @@
+#include "platform/hash.hpp"
+
+#include <fmt/core.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace kiln::platform {
+
+std::string digest(std::span<const std::byte> bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::string digest(std::string_view text) { return digest(std::as_bytes(std::span(text))); }
+
+}  // namespace kiln::platform

@@ -1,0 +1,80 @@
+#include "platform/host_cpu.hpp"
+
+#include <array>
+
+#include "platform/hash.hpp"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+namespace kiln::platform {
+namespace {
+
+#ifdef __x86_64__
+
+struct Registers {
+  unsigned a = 0, b = 0, c = 0, d = 0;
+};
+
+Registers cpuid(unsigned leaf, unsigned subleaf = 0) {
+  Registers r;
+  __get_cpuid_count(leaf, subleaf, &r.a, &r.b, &r.c, &r.d);
+  return r;
+}
+
+// The register files that the operating system saves, without which their instructions fault.
+unsigned saved_registers(const Registers& basic) {
+  if ((basic.c & bit_OSXSAVE) == 0) return 0;
+  unsigned low = 0;
+  unsigned high = 0;
+  __asm__("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+  return low;
+}
+
+std::string brand() {
+  const std::array parts{cpuid(0x80000002), cpuid(0x80000003), cpuid(0x80000004), Registers{}};
+  std::string name(reinterpret_cast<const char*>(parts.data()));
+  name.erase(name.find_last_not_of(' ') + 1);
+  name.erase(0, name.find_first_not_of(' '));
+  return name.empty() ? "x86-64 processor" : name;
+}
+
+HostCpu detect() {
+  const Registers basic = cpuid(1);
+  const Registers more = cpuid(7);
+  const Registers extended = cpuid(0x80000001);
+  const unsigned saved = saved_registers(basic);
+  const auto all = [](unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; };
+
+  const bool v2 =
+      all(basic.c, bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT | bit_CMPXCHG16B) &&
+      all(extended.c, bit_LAHF_LM);
+  const bool v3 = v2 && all(basic.c, bit_AVX | bit_FMA | bit_F16C | bit_MOVBE) &&
+                  all(more.b, bit_AVX2 | bit_BMI | bit_BMI2) && all(extended.c, bit_LZCNT) &&
+                  all(saved, 0x6);
+  const bool v4 =
+      v3 && all(saved, 0xe6) &&
+      all(more.b, bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL);
+
+  // basic.b is left out: it holds the number of the core that happens to run this.
+  const std::array identity{cpuid(0).b, basic.a,       basic.c,    basic.d,    more.b, more.c,
+                            more.d,     cpuid(7, 1).a, extended.c, extended.d, saved};
+  return {brand(), 1 + int{v2} + int{v3} + int{v4},
+          digest(std::as_bytes(std::span(identity))).substr(0, 16)};
+}
+
+#else
+
+HostCpu detect() { return {"unknown processor", 0, ""}; }
+
+#endif
+
+}  // namespace
+
+const HostCpu& host_cpu() {
+  static const HostCpu cpu = detect();
+  return cpu;
+}
+
+}  // namespace kiln::platform

@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# Tests spend their time in the library, and unoptimised they build several times faster.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
+
+# kiln_add_test(name SOURCES file... USES target... [PROPERTIES key value...])
+# A GoogleTest program, build/bin/test-<name>, each of whose tests CTest runs in its own process.
+function(kiln_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;PROPERTIES")
+  add_executable(test-${name} ${arg_SOURCES})
+  target_include_directories(test-${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(test-${name} PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(test-${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST
+    DISCOVERY_TIMEOUT 60
+    PROPERTIES TIMEOUT 300 LABELS ${name}
+               ENVIRONMENT KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache ${arg_PROPERTIES})
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
