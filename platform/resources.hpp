@@ -1,0 +1,33 @@
+// How much of the machine this process may use.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace kiln::platform {
+
+/// The tightest limits that the process's control groups and their ancestors set.
+struct CgroupLimits {
+  std::optional<double> processors;
+  std::optional<std::uint64_t> memory_bytes;
+  std::optional<std::uint64_t> memory_and_swap_bytes;
+};
+
+/// Reads cgroups of both versions. `root` is put before every path, so that a test can fake them.
+CgroupLimits read_cgroup_limits(const std::string& root = "");
+
+/// The processors that the calling thread's affinity allows.
+int affinity_processors();
+
+/// Those that affinity and cgroup quotas, rounded up, allow. At least 1.
+int usable_processors(const CgroupLimits& limits = read_cgroup_limits());
+
+struct UsableMemory {
+  std::uint64_t resident_bytes = 0;
+  std::uint64_t with_swap_bytes = 0;  ///< A process that touches more than this is killed.
+};
+
+UsableMemory usable_memory(const CgroupLimits& limits = read_cgroup_limits());
+
+}  // namespace kiln::platform
