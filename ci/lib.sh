@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# What the scripts in this folder share. Sourcing it moves to the project's root.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+JOBS=${JOBS:-$(nproc)}
+
+die() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+# stage TITLE COMMAND...
+# Runs the command, and prints how long it took. Its failure ends the script.
+stage() {
+  local title=$1 start=$SECONDS
+  shift
+  echo "==> $title"
+  "$@"
+  echo "==> $title: $((SECONDS - start)) s"
+}
+
+is_debian() { grep -qx 'ID=debian' /etc/os-release 2>/dev/null; }
+
+# is_installed PACKAGE SIGN
+is_installed() {
+  if is_debian; then
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+  elif [[ $2 == \<* ]]; then
+    printf '#if !__has_include(%s)\n#error\n#endif\n' "$2" |
+      c++ -E -x c++ -I"$(llvm-config-22 --includedir 2>/dev/null || echo .)" - &>/dev/null
+  else
+    command -v "$2" >/dev/null
+  fi
+}
+
+# install_packages JOB...
+# Installs what packages.txt lists for those jobs, where it is missing.
+install_packages() {
+  local job package sign missing=() described=() as_root=()
+  while read -r job package sign; do
+    if [[ " $* " == *" $job "* && " ${missing[*]} " != *" $package "* ]] &&
+      ! is_installed "$package" "$sign"; then
+      missing+=("$package")
+      described+=("$sign (Debian's $package)")
+    fi
+  done <ci/packages.txt
+
+  if ((${#missing[@]} == 0)); then
+    echo "Nothing to install."
+    return
+  fi
+  if ! is_debian; then
+    printf 'missing: %s\n' "${described[@]}" >&2
+    die "packages are installed for you only on Debian; install these and run this again"
+  fi
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "there is no sudo; as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# install_venv FOLDER REQUIREMENT...
+# Makes a Python environment that holds the requirements, unless the folder already is one.
+install_venv() {
+  local folder=$1
+  shift
+  if [[ $(cat "$folder/requirements" 2>/dev/null) == "$*" ]]; then
+    echo "Nothing to install."
+    return
+  fi
+  echo "Installing with pip, into $folder: $*"
+  python3 -m venv --clear "$folder"
+  "$folder/bin/pip" install --quiet --disable-pip-version-check "$@"
+  echo "$*" >"$folder/requirements"
+}
+
+# configure [CMAKE_OPTION...]
+# Configures build/ with every part on, whatever an earlier ci/demo left off.
+configure() {
+  cmake --preset default --log-level=WARNING -DKILN_BUILD_TESTS=ON -DKILN_BUILD_BENCHMARKS=ON "$@"
+}
+
+# build [TARGET...]
+build() { cmake --build build --parallel "$JOBS" --target "${@:-all}"; }
+
+# run_tests FOLDER [CTEST_OPTION...]
+run_tests() {
+  ctest --test-dir "$1" --parallel "$JOBS" --output-on-failure --no-tests=error "${@:2}"
+}
