@@ -1,0 +1,169 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <kiln/cache_options.hpp>
+#include <kiln/compile_options.hpp>
+#include <kiln/device.hpp>
+#include <kiln/export.hpp>
+#include <kiln/mark.hpp>
+#include <kiln/memory_options.hpp>
+#include <kiln/module.hpp>
+#include <kiln/profile.hpp>
+#include <kiln/recording.hpp>
+#include <kiln/tensor.hpp>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace kiln {
+namespace detail {
+struct Access;
+class ExecutorState;
+}  // namespace detail
+
+struct ExecutorConfig : DeviceOptions {
+  MemoryOptions memory;
+  CacheOptions cache;
+  /// The most specialisations of one kernel. Past it, launches use more general code.
+  int max_variants = 16;
+  /// Holds what KILN_PRINT reports between two waits: 8 bytes per print and 8 per value.
+  std::uint64_t print_buffer_bytes = std::uint64_t{256} * 1024;
+};
+
+/// Device memory that belongs to the caller.
+struct ExternalMemory {
+  void* data = nullptr;  ///< The first element, as the device sees it.
+  DataType dtype;
+  Shape shape;
+  std::optional<Shape> strides;  ///< In elements. Row-major if absent.
+  bool read_only = false;
+  /// Called once, on any thread, when no handle and no queued work uses the memory.
+  std::function<void()> release;
+};
+
+/// One in-order queue on one device, with its memory and code. Several threads may use it at once.
+/// Copies of the handle share the queue, which lives as long as anything made from it.
+class KILN_API Executor {
+ public:
+  /// Opens a device by name, such as "cpu" or "cuda:1"; see open_device().
+  explicit Executor(std::string_view name = "auto", const ExecutorConfig& config = {});
+  /// Takes over a device that nothing else uses.
+  explicit Executor(std::shared_ptr<Device> device, const ExecutorConfig& config = {});
+
+  /// Compiles C++ or LLVM IR. `name` is the file that messages name.
+  Module compile(std::string_view source, const CompileOptions& options = {},
+                 std::string_view name = "source.cpp") const;
+  Module compile_file(const std::string& path, const CompileOptions& options = {}) const;
+  /// Loads a module file, which needs no compiler.
+  Module load(const std::string& path) const;
+  Module load(std::span<const std::byte> bytes, std::string_view name) const;
+  /// The kernels of every module that kiln_add_module embedded in this process.
+  Module system_library() const;
+
+  /// A tensor with unspecified contents. A Vec or Mat adds its axes after `shape`.
+  template <Element T>
+  Tensor empty(const Shape& shape) const {
+    return empty(with_axes_of<T>(shape), detail::kTypeOf<T>.scalar);
+  }
+  Tensor empty(const Shape& shape, const DataType& dtype) const;
+
+  template <Element T>
+  Tensor zeros(const Shape& shape) const {
+    return zeros(with_axes_of<T>(shape), detail::kTypeOf<T>.scalar);
+  }
+  Tensor zeros(const Shape& shape, const DataType& dtype) const;
+
+  /// A tensor that holds a copy of `values`, with one axis unless `shape` says otherwise.
+  template <HostArray Values>
+  Tensor upload(const Values& values, const Shape& shape) const {
+    using T = detail::ValueOf<const Values>;
+    return upload_bytes(std::as_bytes(std::span(std::data(values), std::size(values))),
+                        with_axes_of<T>(shape), detail::kTypeOf<T>.scalar);
+  }
+  template <HostArray Values>
+  Tensor upload(const Values& values) const {
+    return upload(values, Shape{std::size(values)});
+  }
+  template <Element T>
+  Tensor upload(const std::vector<T>& values, const Shape& shape) const {
+    if constexpr (std::is_same_v<T, bool>) {  // vector<bool> holds bits.
+      const std::vector<std::uint8_t> bytes(values.begin(), values.end());
+      return upload_bytes(std::as_bytes(std::span(bytes)), shape, detail::kTypeOf<T>.scalar);
+    } else {
+      return upload(std::span(values), shape);
+    }
+  }
+  template <Element T>
+  Tensor upload(const std::vector<T>& values) const {
+    return upload(values, Shape{values.size()});
+  }
+  Tensor upload_bytes(std::span<const std::byte> bytes, const Shape& shape,
+                      const DataType& dtype) const;
+
+  /// Uses the caller's row-major memory in place; read-only if T is const. Without `release`, keep
+  /// the memory until a wait after its last use. If this throws, `release` is never called.
+  template <Element T>
+  Tensor wrap(T* data, const Shape& shape, std::function<void()> release = {}) const {
+    return wrap({const_cast<std::remove_const_t<T>*>(data), detail::kTypeOf<T>.scalar,
+                 with_axes_of<T>(shape), std::nullopt, std::is_const_v<T>, std::move(release)});
+  }
+  Tensor wrap(ExternalMemory memory) const;
+
+  /// Uses the producer's memory in place, and calls its deleter when no handle and no queued work
+  /// uses it. If this throws, the caller still owns `tensor`.
+  Tensor from_dlpack(DLManagedTensor* tensor) const;
+  Tensor from_dlpack(DLManagedTensorVersioned* tensor) const;
+
+  /// Lists the commands that `body` gives this executor on the calling thread, and runs none.
+  Recording record(const std::function<void()>& body) const;
+
+  /// Blocks until all queued work has ended. Throws a KernelError if a kernel failed and the
+  /// calling thread had work at or after it; the executor then works again.
+  void wait() const;
+  /// The point after all that is queued now.
+  Mark mark() const;
+  /// Holds back later commands until `mark`, which can be another executor's, is reached. A
+  /// failure before the mark is thrown at the calling thread's next wait on this executor too.
+  void follow(const Mark& mark) const;
+
+  /// The executor serialises its own calls to the device, and knows nothing of the caller's.
+  const std::shared_ptr<Device>& device() const;
+  const DeviceInfo& info() const;
+  const ExecutorConfig& config() const;
+  /// The driver's own queue, such as a CUstream, or null where there is none.
+  void* native_stream() const;
+
+  MemoryStats memory_stats() const;
+  MemoryReport memory_report() const;
+  /// Gives unused slabs back to the device, and returns their bytes.
+  std::uint64_t trim() const;
+
+  /// Times every later launch, copy and compile. Forgets any earlier profile.
+  void start_profiling(const ProfilerOptions& options = {}) const;
+  /// Lets queued work end, and returns the profile so far. Failures stay for the next wait.
+  Profile profile() const;
+  /// Returns profile(), and turns profiling off.
+  Profile stop_profiling() const;
+
+  friend bool operator==(const Executor&, const Executor&) = default;
+
+ private:
+  friend struct detail::Access;
+
+  template <class T>
+  static Shape with_axes_of(Shape shape) {
+    for (const std::int64_t extent : detail::kTypeOf<T>.shape) shape.push_back(extent);
+    return shape;
+  }
+
+  std::shared_ptr<detail::ExecutorState> state_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,16 @@
+// All of Kiln's host API. Kernels include <kiln/kernel.hpp> instead.
+#pragma once
+
+#include <kiln/argument.hpp>
+#include <kiln/backend.hpp>
+#include <kiln/error.hpp>
+#include <kiln/executor.hpp>
+#include <kiln/kernel_error.hpp>
+#include <kiln/log.hpp>
+#include <kiln/mark.hpp>
+#include <kiln/module.hpp>
+#include <kiln/profile.hpp>
+#include <kiln/range.hpp>
+#include <kiln/recording.hpp>
+#include <kiln/tensor.hpp>
+#include <kiln/type_of.hpp>

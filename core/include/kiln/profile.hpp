@@ -1,0 +1,87 @@
+// What the profilers report.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <kiln/export.hpp>
+#include <kiln/memory_options.hpp>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kiln {
+
+enum class EventKind : std::uint8_t { launch, copy, compile };
+
+/// One piece of finished work.
+struct ProfileEvent {
+  EventKind kind = EventKind::launch;
+  std::string name;                   ///< A kernel's or a module's, or such as "upload".
+  std::chrono::nanoseconds start{0};  ///< Since profiling began.
+  std::chrono::nanoseconds duration{0};
+  std::uint64_t amount = 0;  ///< A launch's work items, or a copy's bytes.
+};
+
+/// The launches of all kernels of one name.
+struct KernelProfile {
+  std::string name;
+  std::uint64_t count = 0;
+  std::chrono::nanoseconds total{0};
+  std::chrono::nanoseconds min{0};
+  std::chrono::nanoseconds max{0};
+};
+
+/// Connects a profiler of the caller's own. Calls come from the threads that use the executor,
+/// with no lock held.
+class KILN_API ProfilerHook {
+ public:
+  virtual ~ProfilerHook();
+
+  /// A pair of these surrounds each submission and compile, on the thread that makes it.
+  virtual void on_begin(EventKind kind, std::string_view name) noexcept;
+  virtual void on_end(EventKind kind, std::string_view name) noexcept;
+
+  /// Reports timed work, at the first wait after it ended at the latest.
+  virtual void on_event(const ProfileEvent& event) noexcept;
+};
+
+struct ProfilerOptions {
+  /// The trace keeps the first events up to this many. The per-kernel figures count them all.
+  std::size_t max_events = 100'000;
+  std::shared_ptr<ProfilerHook> hook;
+};
+
+/// What an executor did while it was profiled.
+struct KILN_API Profile {
+  std::string device;
+  std::vector<KernelProfile> kernels;  ///< The largest total first.
+  std::vector<ProfileEvent> events;
+  std::uint64_t dropped_events = 0;  ///< Those past ProfilerOptions::max_events.
+
+  /// The kernels as a table.
+  std::string to_string() const;
+  /// The events in Chrome's trace format, which Perfetto opens.
+  std::string to_trace_json() const;
+  void save_trace(const std::string& path) const;
+};
+
+/// One live allocation, by the type and shape that it was made with.
+struct AllocationReport {
+  std::string description;  ///< Such as "float32[512, 512]".
+  std::uint64_t bytes = 0;
+  bool borrowed = false;  ///< Wrapped or imported, and so not counted in MemoryStats.
+};
+
+/// Where an executor's memory is.
+struct KILN_API MemoryReport {
+  MemoryStats device;
+  MemoryStats staging;                        ///< Host memory for transfers.
+  std::vector<AllocationReport> allocations;  ///< The largest first.
+
+  /// A summary, and a table of the allocations with equal ones counted together.
+  std::string to_string() const;
+};
+
+}  // namespace kiln
