@@ -1,6 +1,7 @@
 kiln_add_layer(platform
   SOURCES
     fail.cpp
+    files.cpp
     fork.cpp
     hash.cpp
     host_cpu.cpp

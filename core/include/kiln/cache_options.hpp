@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace kiln {
+
+/// Where compiled kernels are kept between runs. Any number of processes may share one folder.
+struct CacheOptions {
+  /// False neither reads nor writes the cache, as does KILN_CACHE=off.
+  bool enabled = true;
+  /// Empty means KILN_CACHE_DIR, or else $XDG_CACHE_HOME/kiln, or else ~/.cache/kiln.
+  std::string directory;
+  /// Past this size the entries used longest ago go. 0 means KILN_CACHE_SIZE, or else 1 GiB.
+  std::uint64_t max_bytes = 0;
+};
+
+}  // namespace kiln
