@@ -13,6 +13,8 @@ kiln_add_layer(image
     argument_layout.cpp
     data_type.cpp
     image.cpp
+    module_file.cpp
+    module_validation.cpp
     shape.cpp
     signature.cpp
     site.cpp

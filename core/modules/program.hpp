@@ -57,7 +57,8 @@ class Program {
   Code code_for(std::size_t kernel, const Variant& facts, const DeviceInfo& device) const;
 
  private:
-  Code compile_variant(std::size_t kernel, const Variant& facts, const DeviceInfo& device) const;
+  bool has_image_for(const DeviceInfo& device) const;
+  bool can_compile_for(const DeviceInfo& device) const;
 
   std::string name_;
   ModuleContents contents_;  ///< Without its images.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <kiln/export.hpp>
 #include <string>
 
 namespace kiln {
@@ -14,5 +15,16 @@ struct CacheOptions {
   /// Past this size the entries used longest ago go. 0 means KILN_CACHE_SIZE, or else 1 GiB.
   std::uint64_t max_bytes = 0;
 };
+
+/// What this process has compiled, and what the cache spared it. A source passes the front end
+/// once; each variant of each kernel is then an image.
+struct CacheStats {
+  std::uint64_t source_compiles = 0;
+  std::uint64_t source_hits = 0;
+  std::uint64_t image_compiles = 0;
+  std::uint64_t image_hits = 0;
+};
+
+KILN_API CacheStats cache_stats();
 
 }  // namespace kiln

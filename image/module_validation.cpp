@@ -1,0 +1,147 @@
+// What must hold of a module before the runtime sizes, indexes or formats anything by it.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <kiln/kernel/abi.hpp>
+#include <map>
+#include <string_view>
+
+#include "image/module_file.hpp"
+#include "platform/fail.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr std::uint64_t kMaxElementBytes = std::uint64_t{1} << 30U;
+constexpr std::size_t kMaxSlots = kMaxArgumentBytes / sizeof(std::uint64_t);
+
+void require(bool holds, std::string_view otherwise) {
+  if (!holds) fail(ErrorCode::invalid_file, "{}", otherwise);
+}
+
+bool is_valid(const DataType& type) {
+  if (!std::has_single_bit(type.alignment) || type.size == 0 || type.size % type.alignment != 0) {
+    return false;
+  }
+  if (type.kind == TypeKind::structure) return true;
+  if (type.kind > TypeKind::structure || type != DataType::scalar(type.kind, type.size)) {
+    return false;
+  }
+  if (type.kind == TypeKind::boolean) return type.size == 1;
+  return type.size <= 8 && (type.kind != TypeKind::floating || type.size >= 2);
+}
+
+void check_element(const ElementType& element) {
+  require(is_valid(element.scalar), "a type has an impossible kind, size or alignment");
+  std::uint64_t bytes = element.scalar.size;
+  for (const std::int64_t extent : element.shape) {
+    require(extent > 0, "a Vec or Mat has no elements");
+    require(static_cast<std::uint64_t>(extent) <= kMaxElementBytes / bytes, "a type is too large");
+    bytes *= static_cast<std::uint64_t>(extent);
+  }
+  require(bytes <= kMaxElementBytes, "a type is too large");
+}
+
+void check_slot(const Parameter& parameter) {
+  check_element(parameter.element);
+  require(parameter.members.empty(), "a parameter that is no pack has members");
+  const int max_rank = parameter.kind == ParameterKind::view ? abi::kMaxRank : 0;
+  require(parameter.rank >= 0 && parameter.rank <= max_rank, "a parameter has an impossible rank");
+  const bool numbers = parameter.element.scalar.kind != TypeKind::structure;
+  if (parameter.kind == ParameterKind::constant) {
+    require(numbers && parameter.element.shape.rank() == 0, "a Const is not a scalar");
+  } else if (parameter.kind != ParameterKind::value && parameter.kind != ParameterKind::view) {
+    require(numbers, "a reduction is over structs");
+  }
+}
+
+void check_parameters(const std::vector<Parameter>& parameters, int depth, std::size_t& slots) {
+  require(depth <= kMaxPackDepth, "its packs nest too deep");
+  for (const Parameter& parameter : parameters) {
+    require(parameter.name.size() <= kMaxParameterNameBytes, "a parameter's name is too long");
+    require(parameter.kind <= ParameterKind::pack, "a parameter has an unknown kind");
+    if (parameter.kind == ParameterKind::pack) {
+      check_parameters(parameter.members, depth + 1, slots);
+    } else {
+      check_slot(parameter);
+      require(++slots <= kMaxSlots, "it has too many parameters");
+    }
+  }
+}
+
+void check_site(const Site& site) {
+  static constexpr std::array<std::uint64_t, abi::kMaxReportWords> kWords{};
+  require(site.word_count() <= kWords.size(), "an assert or print has too many values");
+  try {
+    format_site(site, kWords, {});
+  } catch (const Error& error) {
+    fail(ErrorCode::invalid_file, "the format of an assert or print is wrong: {}", error.what());
+  }
+}
+
+// Returns the kind of each slot.
+std::vector<ParameterKind> check_kernel(const KernelInfo& kernel) {
+  const Signature& signature = kernel.signature;
+  require(!signature.name.empty(), "it has no name");
+  require(signature.index_rank >= 0 && signature.index_rank <= abi::kMaxRank,
+          "its index has an impossible rank");
+  std::size_t slot_count = 0;
+  check_parameters(signature.parameters, 0, slot_count);
+  if (signature.result) {
+    require(signature.index_rank == 0, "it has both an index and a result");
+    check_element(*signature.result);
+  }
+  for (const Site& site : kernel.sites) check_site(site);
+
+  std::vector<ParameterKind> kinds;
+  kinds.reserve(slot_count);
+  for (const Slot& slot : lay_out_arguments(signature).slots) kinds.push_back(slot.kind);
+  return kinds;
+}
+
+void check_entry(const Entry& entry, const std::vector<ParameterKind>& kinds) {
+  require(!entry.symbol.empty(), "an entry has no symbol");
+  const std::vector<Assumptions>& slots = entry.variant.slots;
+  require(slots.empty() || slots.size() == kinds.size(),
+          "a variant does not have one slot for each argument");
+  for (std::size_t slot = 0; slot < slots.size(); ++slot) {
+    const Assumptions& assumed = slots[slot];
+    require((!assumed.fixed || kinds[slot] == ParameterKind::constant) &&
+                (!(assumed.unit_stride || assumed.unaliased) || kinds[slot] == ParameterKind::view),
+            "a variant assumes what cannot hold of an argument");
+  }
+}
+
+template <class Check>
+void in_kernel(const std::string& name, const Check& check) {
+  try {
+    check();
+  } catch (const Error& error) {
+    fail(ErrorCode::invalid_file, "in kernel '{}': {}", name, error.what());
+  }
+}
+
+}  // namespace
+
+void validate_module(const ModuleContents& contents) {
+  std::map<std::string_view, std::vector<ParameterKind>> slot_kinds;
+  for (const KernelInfo& kernel : contents.kernels) {
+    in_kernel(kernel.signature.name, [&] {
+      require(slot_kinds.emplace(kernel.signature.name, check_kernel(kernel)).second,
+              "another kernel has the same name");
+    });
+  }
+  for (const Image& image : contents.images) {
+    require(!image.target.name.empty(), "an image has no target");
+    require(!image.code.empty(), "an image has no code");
+    for (const Entry& entry : image.entries) {
+      in_kernel(entry.kernel, [&] {
+        const auto kinds = slot_kinds.find(entry.kernel);
+        require(kinds != slot_kinds.end(), "an image has code for it, but it has no signature");
+        check_entry(entry, kinds->second);
+      });
+    }
+  }
+}
+
+}  // namespace kiln
