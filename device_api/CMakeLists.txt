@@ -1,1 +1,1 @@
-kiln_add_layer(device_api SOURCES device.cpp USES kiln_image)
+kiln_add_layer(device_api SOURCES backend.cpp device.cpp USES kiln_image)

@@ -4,7 +4,8 @@
 
 #include <array>
 #include <atomic>
-#include <set>
+#include <map>
+#include <utility>
 
 namespace kiln::platform {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 // waits for an earlier-ranked one that the thread holds.
 struct Rank {
   std::mutex guard;
-  std::set<std::mutex*> members;
+  std::map<std::mutex*, ForkHooks> members;
 };
 
 using Ranks = std::array<Rank, static_cast<std::size_t>(LockRank::leaf) + 1>;
@@ -25,25 +26,35 @@ Ranks& ranks();
 void lock_all() {
   for (Rank& rank : ranks()) {
     rank.guard.lock();
-    for (std::mutex* mutex : rank.members) mutex->lock();
+    for (const auto& [mutex, hooks] : rank.members) {
+      mutex->lock();
+      if (hooks.before) hooks.before();
+    }
   }
 }
 
 void unlock_all() {
   for (Rank& rank : ranks()) {
-    for (std::mutex* mutex : rank.members) mutex->unlock();
+    for (const auto& [mutex, hooks] : rank.members) mutex->unlock();
     rank.guard.unlock();
   }
+}
+
+void enter_child() {
+  ++generation;
+  for (const Rank& rank : ranks()) {
+    for (const auto& [mutex, hooks] : rank.members) {
+      if (hooks.in_child) hooks.in_child();
+    }
+  }
+  unlock_all();
 }
 
 // Never destroyed, since mutexes with static storage leave it while the process exits.
 Ranks& ranks() {
   static Ranks* const instance = [] {
     auto* created = new Ranks;
-    pthread_atfork(lock_all, unlock_all, [] {
-      ++generation;
-      unlock_all();
-    });
+    pthread_atfork(lock_all, unlock_all, enter_child);
     return created;
   }();
   return *instance;
@@ -51,10 +62,10 @@ Ranks& ranks() {
 
 }  // namespace
 
-ForkSafeMutex::ForkSafeMutex(LockRank rank) : rank_(rank) {
+ForkSafeMutex::ForkSafeMutex(LockRank rank, ForkHooks hooks) : rank_(rank) {
   Rank& own = ranks()[static_cast<std::size_t>(rank_)];
   const std::scoped_lock lock(own.guard);
-  own.members.insert(&mutex_);
+  own.members.emplace(&mutex_, std::move(hooks));
 }
 
 ForkSafeMutex::~ForkSafeMutex() {

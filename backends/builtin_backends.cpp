@@ -1,0 +1,44 @@
+#include "device_api/builtin_backends.hpp"
+
+#include <utility>
+
+#include "backends/cpu/cpu_backend.hpp"
+#include "platform/fail.hpp"
+
+namespace kiln {
+namespace {
+
+// Stands in for a back end that the build left out, so that asking for it explains its absence.
+class SwitchedOff final : public Backend {
+ public:
+  explicit SwitchedOff(std::string option) : option_(std::move(option)) {}
+
+  std::vector<DeviceInfo> devices() override { refuse(); }
+
+  std::shared_ptr<Device> open(std::string_view /*address*/,
+                               const DeviceOptions& /*options*/) override {
+    refuse();
+  }
+
+ private:
+  [[noreturn]] void refuse() const {
+    fail(ErrorCode::device_unavailable,
+         "this back end was switched off when Kiln was built ({}=OFF)", option_);
+  }
+
+  std::string option_;
+};
+
+}  // namespace
+
+std::vector<NamedBackend> builtin_backends() {
+  std::vector<NamedBackend> backends;
+  if constexpr (KILN_WITH_CPU) {
+    backends.push_back({"cpu", cpu::make_backend()});
+  } else {
+    backends.push_back({"cpu", std::make_shared<SwitchedOff>("KILN_WITH_CPU")});
+  }
+  return backends;
+}
+
+}  // namespace kiln

@@ -1,0 +1,109 @@
+#include "backends/cpu/chunking.hpp"
+
+#include <algorithm>
+
+namespace kiln::cpu {
+namespace {
+
+// Rough speeds, which only have to tell microseconds from milliseconds.
+constexpr double kNanosecondsPerInstruction = 0.25;
+constexpr double kNanosecondsPerByte = 0.05;
+// A launch with no loops and at most this many instructions is small without being timed.
+constexpr double kSurelySmallInstructions = 32768;
+constexpr double kUnknownNanoseconds = 1e18;
+
+// Chunks are short enough to even out the threads, and long enough to hide the cost of taking one.
+constexpr double kChunkNanoseconds = 2500;
+constexpr double kLaunchChunksPerThread = 32;
+constexpr double kCopyChunksPerThread = 4;
+constexpr double kMaxRepeatableChunks = 1024;
+constexpr double kRepeatableChunksWithLoops = 64;
+
+// Whole vectors and cache lines, for elements of any size.
+constexpr std::int64_t kVectorItems = 64;
+constexpr std::int64_t kPageBytes = 4096;
+
+double instructions(const Task& task) {
+  return static_cast<double>(task.items()) * std::max(task.entry->code.item_cost, 1U);
+}
+
+bool is_surely_small(const Task& task) {
+  return task.entry->code.has_loops == 0 && instructions(task) <= kSurelySmallInstructions;
+}
+
+double expected_nanoseconds(const Task& task) {
+  const auto items = static_cast<double>(task.items());
+  if (task.kind == Task::Kind::call) return kUnknownNanoseconds;
+  if (task.entry == nullptr) return items * kNanosecondsPerByte;
+  if (is_surely_small(task)) return 0;
+  const float measured = task.entry->item_nanoseconds.load(std::memory_order_relaxed);
+  if (measured > 0) return items * measured;
+  if (task.entry->code.has_loops != 0) return kUnknownNanoseconds;
+  return instructions(task) * kNanosecondsPerInstruction;
+}
+
+double repeatable_chunks(const Task& task) {
+  const double least = task.entry->code.has_loops != 0 ? kRepeatableChunksWithLoops : 1;
+  return std::clamp(instructions(task) / kSurelySmallInstructions, least, kMaxRepeatableChunks);
+}
+
+// Equally many for each thread where possible, so that the threads' shares stay where they were
+// in the last launch, and in their caches.
+double balanced_chunks(const Task& task, double nanoseconds, int threads) {
+  const double most = task.entry != nullptr ? kLaunchChunksPerThread : kCopyChunksPerThread;
+  const auto wanted = static_cast<int>(
+      std::min({nanoseconds / kChunkNanoseconds, most * threads, double{kMaxChunks}}));
+  return wanted > threads ? wanted - (wanted % threads) : wanted;
+}
+
+void cut(const Task& task, double wanted, Plan& plan) {
+  const std::int64_t chunks = std::clamp<std::int64_t>(static_cast<int>(wanted), 1, task.items());
+  plan.chunks = static_cast<std::uint32_t>(chunks);
+  if (chunks == 1) return;
+  const std::int64_t chunk_items = task.items() / chunks;
+  if (task.entry == nullptr) {
+    plan.grain = chunk_items >= kPageBytes ? kPageBytes : 1;
+  } else if (task.row_items > 1 && chunk_items >= task.row_items) {
+    plan.grain = task.row_items;
+  } else if (chunk_items >= kVectorItems) {
+    plan.grain = kVectorItems;
+  }
+}
+
+}  // namespace
+
+std::int64_t Plan::edge(const Task& task, std::uint32_t chunk) const {
+  if (chunk == 0) return task.first;
+  if (chunk == chunks) return task.last;
+  // This is grains * chunk / chunks, in a form that cannot overflow.
+  const std::int64_t grains = task.items() / grain;
+  const std::int64_t before = (grains / chunks * chunk) + (grains % chunks * chunk / chunks);
+  return ((task.first / grain) + before) * grain;
+}
+
+Plan plan_task(const Task& task, const QueueOptions& options) {
+  Plan plan;
+  double nanoseconds = 0;
+  if (options.threads > 1) {
+    nanoseconds = expected_nanoseconds(task);
+    plan.small = nanoseconds <= static_cast<double>(kSmallTime.count());
+    plan.timed = task.entry != nullptr && !is_surely_small(task);
+  }
+  if (options.repeatable && task.reduces()) {
+    cut(task, repeatable_chunks(task), plan);
+  } else if (!plan.small) {
+    cut(task, balanced_chunks(task, nanoseconds, options.threads), plan);
+  }
+  return plan;
+}
+
+void run_alone(const Task& task, const Plan& plan) {
+  const Clock::time_point start = plan.timed ? Clock::now() : Clock::time_point{};
+  for (std::uint32_t chunk = 0; chunk < plan.chunks; ++chunk) {
+    task.run(plan.edge(task, chunk), plan.edge(task, chunk + 1), chunk);
+  }
+  if (plan.timed) task.entry->record_time(task.items(), Clock::now() - start);
+  task.finish(plan.chunks);
+}
+
+}  // namespace kiln::cpu

@@ -1,0 +1,103 @@
+#include "backends/cpu/cpu_backend.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <string>
+
+#include "backends/cpu/cpu_device.hpp"
+#include "image/cpu_abi.hpp"
+#include "platform/fail.hpp"
+#include "platform/host_cpu.hpp"
+#include "platform/resources.hpp"
+
+namespace kiln::cpu {
+namespace {
+
+constexpr int kMaxThreads = 4096;
+constexpr int kPreference = 10;
+constexpr int kDlpackCpu = 1;
+
+int choose_threads(int asked, int processors) {
+  if (asked < 0 || asked > kMaxThreads) {
+    fail(ErrorCode::invalid_argument, "threads is {}, but must be from 0 to {}", asked,
+         kMaxThreads);
+  }
+  const char* variable = std::getenv("KILN_THREADS");
+  if (asked == 0 && variable != nullptr && *variable != '\0') {
+    const std::string_view text = variable;
+    const char* end = variable + text.size();
+    const auto parsed = std::from_chars(variable, end, asked);
+    if (parsed.ec != std::errc{} || parsed.ptr != end || asked < 0 || asked > kMaxThreads) {
+      fail(ErrorCode::invalid_argument, "KILN_THREADS is '{}', but must be a number from 0 to {}",
+           text, kMaxThreads);
+    }
+  }
+  return asked != 0 ? asked : processors;
+}
+
+// Kernels call the C library's math functions, so its version bears on their results and speed.
+std::string driver_name() {
+  std::array<char, 64> version{};
+#ifdef _CS_GNU_LIBC_VERSION
+  confstr(_CS_GNU_LIBC_VERSION, version.data(), version.size());
+#endif
+  return version[0] != '\0' ? fmt::format("kiln-cpu {}", version.data()) : "kiln-cpu";
+}
+
+DeviceInfo describe_host(int threads, const platform::UsableMemory& memory) {
+  const platform::HostCpu& host = platform::host_cpu();
+  if (host.level == 0) {
+    fail(ErrorCode::device_unavailable, "the CPU back end needs an x86-64 processor");
+  }
+  DeviceInfo info{.id = "cpu",
+                  .name = host.name,
+                  .driver = driver_name(),
+                  .features = {std::string(abi::kCpuModelFeature) + host.fingerprint},
+                  .memory_bytes = memory.resident_bytes,
+                  .compute_units = threads,
+                  .preference = kPreference,
+                  .dlpack_type = kDlpackCpu};
+  for (int level = host.level; level > 1; --level) {
+    info.targets.push_back(fmt::format("x86-64-v{}", level));
+  }
+  info.targets.emplace_back("x86-64");
+  return info;
+}
+
+class CpuBackend final : public Backend {
+ public:
+  std::vector<DeviceInfo> devices() override {
+    const platform::CgroupLimits limits = platform::read_cgroup_limits();
+    return {describe_host(platform::usable_processors(limits), platform::usable_memory(limits))};
+  }
+
+  std::shared_ptr<Device> open(std::string_view address, const DeviceOptions& options) override {
+    if (!address.empty() && address != "0") {
+      fail(ErrorCode::device_unavailable, "there is no device 'cpu:{}'; the only one is 'cpu'",
+           address);
+    }
+    if (options.spin_time.count() < 0) {
+      fail(ErrorCode::invalid_argument, "spin_time is {} microseconds, but cannot be negative",
+           options.spin_time.count());
+    }
+    const platform::CgroupLimits limits = platform::read_cgroup_limits();
+    const platform::UsableMemory memory = platform::usable_memory(limits);
+    const int processors = platform::usable_processors(limits);
+    const int threads = choose_threads(options.threads, processors);
+    const QueueOptions queue{.threads = threads,
+                             .spin_time = options.spin_time,
+                             .oversubscribed = threads > processors,
+                             .repeatable = options.repeatable};
+    return std::make_shared<CpuDevice>(describe_host(threads, memory), queue,
+                                       memory.with_swap_bytes);
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<Backend> make_backend() { return std::make_shared<CpuBackend>(); }
+
+}  // namespace kiln::cpu

@@ -1,0 +1,183 @@
+#include "backends/cpu/scheduler.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "platform/thread.hpp"
+
+namespace kiln::cpu {
+namespace {
+
+using std::chrono::nanoseconds;
+
+constexpr int kSpinsPerClockReading = 16;
+// Longer spins mean the same, and could overflow as nanoseconds.
+constexpr std::chrono::microseconds kLongestSpin = std::chrono::hours(24);
+
+}  // namespace
+
+Scheduler::Scheduler(const QueueOptions& options)
+    : options_(options), ring_(kCapacity), shares_(static_cast<std::size_t>(options.threads)) {}
+
+void Scheduler::push(const Task& task) {
+  const std::uint64_t number = pushed_.load(std::memory_order_relaxed);
+  ring_[number % kCapacity] = task;
+  pushed_.store(number + 1);
+  // Whoever holds the turn looks for more tasks after giving it up.
+  if (!turn_taken_.load()) work_for_workers_.notify(1);
+}
+
+template <class Condition>
+void Scheduler::idle(Event& event, const Condition& condition, std::optional<nanoseconds> limit) {
+  if (condition()) return;
+  const nanoseconds spin_time = std::min<nanoseconds>(std::min(options_.spin_time, kLongestSpin),
+                                                      limit.value_or(nanoseconds::max()));
+  const Clock::time_point start = Clock::now();
+  while (Clock::now() - start < spin_time) {
+    for (int spin = 0; spin < kSpinsPerClockReading; ++spin) {
+      if (condition()) return;
+      platform::relax_processor();
+    }
+    if (options_.oversubscribed) platform::yield_processor();
+  }
+  if (limit) *limit -= spin_time;
+  event.sleep_unless(condition, limit);
+}
+
+void Scheduler::work_until(std::uint64_t count) {
+  Participant self{.goal = count};
+  const auto reached = [&] { return completed() >= count; };
+  while (!reached()) {
+    work(self);
+    idle(news_for_waiters_, [&] { return reached() || has_work(self); });
+  }
+}
+
+bool Scheduler::watch_until(std::uint64_t count, nanoseconds limit) {
+  const auto reached = [&] { return completed() >= count; };
+  if (limit <= nanoseconds::zero()) return reached();
+  const Clock::time_point start = Clock::now();
+  while (!reached()) {
+    const nanoseconds left = limit - (Clock::now() - start);
+    if (left <= nanoseconds::zero()) return false;
+    idle(news_for_waiters_, reached, left);
+  }
+  return true;
+}
+
+void Scheduler::serve(int thread) {
+  Participant self{.share = static_cast<std::size_t>(thread),
+                   .goal = std::numeric_limits<std::uint64_t>::max()};
+  while (!stopping_.load()) {
+    work(self);
+    idle(work_for_workers_, [&] { return has_work(self) || stopping_.load(); });
+  }
+}
+
+void Scheduler::stop() {
+  stopping_.store(true);
+  work_for_workers_.notify();
+}
+
+void Scheduler::forget_threads() {
+  turn_taken_.store(false);
+  work_for_workers_.forget_sleepers();
+  news_for_waiters_.forget_sleepers();
+}
+
+bool Scheduler::can_take_turn() const { return !turn_taken_.load() && completed() < pushed(); }
+
+bool Scheduler::has_work(const Participant& self) const {
+  return deals_.load() != self.seen_deals || can_take_turn();
+}
+
+void Scheduler::work(Participant& self) {
+  bool has_turn = can_take_turn() && !turn_taken_.exchange(true);
+  if (!has_turn) has_turn = deals_.load() != self.seen_deals && run_chunks(self);
+  while (has_turn) has_turn = run_tasks(self) && run_chunks(self);
+}
+
+// Called with the turn. It parts with it by dealing a task, and returns true, or by giving it up.
+bool Scheduler::run_tasks(const Participant& self) {
+  for (std::uint64_t next = completed(); next < std::min(pushed(), self.goal); ++next) {
+    const Task& task = ring_[next % kCapacity];
+    const Plan plan = plan_task(task, options_);
+    if (!plan.small && plan.chunks > 1) {
+      deal(task, plan);
+      return true;
+    }
+    run_alone(task, plan);
+    complete_task();
+  }
+  turn_taken_.store(false);
+  if (completed() < pushed()) {
+    work_for_workers_.notify(1);
+    news_for_waiters_.notify();
+  }
+  return false;
+}
+
+void Scheduler::complete_task() {
+  completed_.fetch_add(1);
+  news_for_waiters_.notify();
+}
+
+void Scheduler::deal(const Task& task, const Plan& plan) {
+  dealt_task_ = task;
+  dealt_plan_ = plan;
+  unfinished_chunks_.store(plan.chunks, std::memory_order_relaxed);
+  busy_time_.store(0, std::memory_order_relaxed);
+  const std::uint32_t shares = std::min(plan.chunks, static_cast<std::uint32_t>(shares_.size()));
+  for (std::uint32_t share = 0; share < shares; ++share) {
+    const Chunks chunks{plan.chunks * share / shares, plan.chunks * (share + 1) / shares};
+    shares_[share].chunks.store(chunks, std::memory_order_release);
+  }
+  deals_.fetch_add(1);
+  work_for_workers_.notify(static_cast<int>(shares) - 1);
+  news_for_waiters_.notify();
+}
+
+// An owner works from the front and thieves from the back, so each stays on adjacent memory.
+std::optional<std::uint32_t> Scheduler::take_chunk(std::size_t share, bool own) {
+  std::atomic<Chunks>& chunks = shares_[share].chunks;
+  Chunks seen = chunks.load(std::memory_order_relaxed);
+  while (seen.next < seen.end) {
+    const Chunks rest = own ? Chunks{seen.next + 1, seen.end} : Chunks{seen.next, seen.end - 1};
+    if (chunks.compare_exchange_weak(seen, rest, std::memory_order_acquire,
+                                     std::memory_order_relaxed)) {
+      return own ? seen.next : rest.end;
+    }
+  }
+  return std::nullopt;
+}
+
+// Returns whether this thread completed the task, and so has the turn.
+bool Scheduler::run_chunks(Participant& self) {
+  self.seen_deals = deals_.load();
+  std::uint32_t done = 0;
+  Clock::time_point start;
+  // A waiter that comes late may meet a later task, which it leaves to the workers.
+  const auto past_goal = [&] { return completed() >= self.goal; };
+  for (std::size_t step = 0; step < shares_.size() && !past_goal(); ++step) {
+    const std::size_t share = (self.share + step) % shares_.size();
+    while (const std::optional<std::uint32_t> chunk = take_chunk(share, step == 0)) {
+      if (done++ == 0) start = Clock::now();
+      dealt_task_.run(dealt_plan_.edge(dealt_task_, *chunk),
+                      dealt_plan_.edge(dealt_task_, *chunk + 1), *chunk);
+      if (past_goal()) break;
+    }
+  }
+  if (done == 0) return false;
+  busy_time_.fetch_add((Clock::now() - start).count(), std::memory_order_relaxed);
+  if (unfinished_chunks_.fetch_sub(done, std::memory_order_acq_rel) != done) return false;
+
+  if (dealt_plan_.timed) {
+    dealt_task_.entry->record_time(dealt_task_.items(),
+                                   Clock::duration(busy_time_.load(std::memory_order_relaxed)));
+  }
+  dealt_task_.finish(dealt_plan_.chunks);
+  complete_task();
+  return true;
+}
+
+}  // namespace kiln::cpu

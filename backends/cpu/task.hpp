@@ -1,0 +1,52 @@
+// A command as the CPU runs it: with addresses resolved, and divisible into ranges of items.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "image/cpu_abi.hpp"
+
+namespace kiln::cpu {
+
+using Clock = std::chrono::steady_clock;
+
+/// A loaded entry, and what its earlier launches have shown. One launch runs at a time.
+struct LoadedEntry {
+  abi::CpuEntry code{};
+  std::vector<std::uint64_t> partials;     ///< Room for kMaxChunks of them.
+  std::atomic<float> item_nanoseconds{0};  ///< 0 until it has been measured.
+
+  /// Learns from `items` that kept threads busy for `time` in all.
+  void record_time(std::int64_t items, Clock::duration time);
+};
+
+struct Task {
+  enum class Kind : std::uint8_t { launch, copy, zero, timestamp, call };
+
+  Kind kind = Kind::launch;
+  /// The items to run. Those of a copy or a zeroing are bytes, and other kinds have one.
+  std::int64_t first = 0;
+  std::int64_t last = 1;
+  std::int64_t row_items = 1;    ///< A launch's last extent.
+  LoadedEntry* entry = nullptr;  ///< Of a launch.
+  const void* source = nullptr;  ///< A launch's arguments, or what a copy reads.
+  /// What is written: bytes, or a timestamp's Clock::time_point. For a call, its Callback.
+  void* target = nullptr;
+
+  std::int64_t items() const { return last - first; }
+  bool reduces() const { return entry != nullptr && entry->code.partial_bytes != 0; }
+
+  /// Runs items [begin, end) as chunk number `chunk`. Chunks may run at once, in any order.
+  void run(std::int64_t begin, std::int64_t end, std::uint32_t chunk) const;
+  /// Follows the last of `chunks` chunks.
+  void finish(std::uint32_t chunks) const;
+};
+
+/// What a call runs. It must not throw, and the call deletes it.
+using Callback = std::function<void()>;
+
+}  // namespace kiln::cpu
