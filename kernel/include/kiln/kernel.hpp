@@ -3,9 +3,11 @@
 
 #include <kiln/kernel/atomic.hpp>
 #include <kiln/kernel/const.hpp>
+#include <kiln/kernel/decomposition.hpp>
 #include <kiln/kernel/index.hpp>
 #include <kiln/kernel/mat.hpp>
 #include <kiln/kernel/math.hpp>
+#include <kiln/kernel/random.hpp>
 #include <kiln/kernel/reduction.hpp>
 #include <kiln/kernel/report.hpp>
 #include <kiln/kernel/vec.hpp>

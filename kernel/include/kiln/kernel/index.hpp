@@ -73,7 +73,6 @@ constexpr Index<N> operator-(Index<N> index, const Vec<I, N>& offset) {
 }
 
 template <int N, kernel_detail::IntegerLike I>
-  requires(N > 1)  // Index<1> is a scalar to Vec's own operator.
 constexpr Index<N> operator+(const Vec<I, N>& offset, Index<N> index) {
   return index += offset;
 }

@@ -9,7 +9,11 @@
 
 namespace kiln {
 
-// One element-wise operator, between vectors and with a scalar on either side.
+template <int N>
+struct Index;
+
+// One element-wise operator, between vectors and with a scalar on either side. Beside a vector of
+// its own rank, Index<1> is an index and not a scalar.
 #define KILN_VEC_OPERATOR(op)                                                  \
   constexpr Vec& operator op## = (const Vec& other) {                          \
     for (int i = 0; i < N; ++i) v[i] op## = other.v[i];                        \
@@ -21,10 +25,12 @@ namespace kiln {
   }                                                                            \
   friend constexpr Vec operator op(Vec a, const Vec& b) { return a op## = b; } \
   template <kernel_detail::ScalarFor<T> S>                                     \
+    requires(!std::is_same_v<S, Index<N>>)                                     \
   friend constexpr Vec operator op(Vec a, S b) {                               \
     return a op## = filled(b);                                                 \
   }                                                                            \
   template <kernel_detail::ScalarFor<T> S>                                     \
+    requires(!std::is_same_v<S, Index<N>>)                                     \
   friend constexpr Vec operator op(S a, const Vec& b) {                        \
     return filled(a) op## = b;                                                 \
   }
