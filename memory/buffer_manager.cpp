@@ -17,8 +17,6 @@ constexpr std::uint64_t kMiB = std::uint64_t{1} << 20;
 constexpr std::uint64_t kFirstSlabBytes = 2 * kMiB;
 constexpr std::uint64_t kLargestSharedSlabBytes = 64 * kMiB;
 constexpr std::uint64_t kHugeBytes = 16 * kMiB;
-// Growth first gives back idle slabs, if they are worth waiting for the device.
-constexpr std::uint64_t kIdleBytesWorthTrimming = 32 * kMiB;
 // Larger than any device, and small enough that sums of sizes cannot overflow.
 constexpr std::uint64_t kImpossibleBytes = std::uint64_t{1} << 62;
 
@@ -76,7 +74,8 @@ class BufferManager::State {
     if (const auto buffer = take(pool, bytes)) return *buffer;
     if (is_arena()) refuse(bytes);
 
-    if (idle_bytes() >= kIdleBytesWorthTrimming) trim();
+    // Idle huge slabs are all too small for this, so the new one takes their place.
+    if (pool == huge) release_idle(huge);
     const bool grew = grow(pool, size) || (trim() != 0 && grow(pool, size));
     const Pool other = pool == huge ? shared : huge;
     if (const auto buffer = take(grew ? pool : other, bytes)) return *buffer;
@@ -89,20 +88,7 @@ class BufferManager::State {
     --stats_.allocations;
   }
 
-  std::uint64_t trim() {
-    const std::uint64_t bytes = idle_bytes();
-    if (bytes == 0) return 0;
-    device_.wait(device_.mark(), std::nullopt);
-    for (HeldSlab& held : slabs_) {
-      if (!is_idle(held)) continue;
-      pools_[held.pool].remove_region(held.first_block);
-      device_.release(held.slab.id);
-      stats_.reserved_bytes -= held.bytes;
-      --stats_.slabs;
-      held = {};
-    }
-    return bytes;
-  }
+  std::uint64_t trim() { return release_idle(shared) + release_idle(huge); }
 
   MemoryStats stats() const {
     MemoryStats stats = stats_;
@@ -120,14 +106,22 @@ class BufferManager::State {
 
   bool is_arena() const { return options_.arena_bytes != 0; }
 
-  bool is_idle(const HeldSlab& held) const {
-    return held.bytes != 0 && !is_arena() && pools_[held.pool].is_wholly_free(held.first_block);
-  }
-
-  std::uint64_t idle_bytes() const {
-    std::uint64_t bytes = 0;
-    for (const HeldSlab& held : slabs_) bytes += is_idle(held) ? held.bytes : 0;
-    return bytes;
+  std::uint64_t release_idle(Pool pool) {
+    if (is_arena()) return 0;
+    std::uint64_t released = 0;
+    for (HeldSlab& held : slabs_) {
+      if (held.bytes == 0 || held.pool != pool || !pools_[pool].is_wholly_free(held.first_block)) {
+        continue;
+      }
+      if (released == 0) device_.wait(device_.mark(), std::nullopt);
+      pools_[pool].remove_region(held.first_block);
+      device_.release(held.slab.id);
+      released += held.bytes;
+      stats_.reserved_bytes -= held.bytes;
+      --stats_.slabs;
+      held = {};
+    }
+    return released;
   }
 
   // Staggering wastes a little, and whoever sets a budget expects every byte of it to be usable.

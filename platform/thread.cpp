@@ -37,8 +37,11 @@ void* run_body(void* body) {
 }  // namespace
 
 Thread::Thread(const std::string& name, std::function<void()> body)
-    : body_(std::move(body)), generation_(fork_generation()) {
-  const std::string short_name = name.substr(0, kMaxNameLength);
+    : body_([short_name = name.substr(0, kMaxNameLength), body = std::move(body)] {
+        pthread_setname_np(pthread_self(), short_name.c_str());
+        body();
+      }),
+      generation_(fork_generation()) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kStackBytes);
@@ -55,7 +58,6 @@ Thread::Thread(const std::string& name, std::function<void()> body)
     fail(ErrorCode::out_of_memory, "cannot start thread '{}': {}", name,
          std::generic_category().message(error));
   }
-  pthread_setname_np(handle_, short_name.c_str());
 }
 
 Thread::~Thread() {
