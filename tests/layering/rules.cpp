@@ -25,7 +25,7 @@ bool is_portable_runtime(const std::string& folder) {
 
 // The project's file that an #include names, or nothing if it is another library's.
 std::string resolve(const Sources& sources, const std::string& from, const std::string& name) {
-  const std::string beside = (fs::path(from).parent_path() / name).lexically_normal();
+  std::string beside = (fs::path(from).parent_path() / name).lexically_normal();
   if (sources.contains(beside)) return beside;
   if (sources.contains(name)) return name;
   for (const auto& [path, text] : sources) {
