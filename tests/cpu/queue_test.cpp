@@ -9,6 +9,7 @@
 #include <set>
 
 #include "tests/cpu/rig.hpp"
+#include "tests/memory/mock_device.hpp"
 
 // ThreadSanitizer would otherwise end a forked child at its first thread.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
@@ -255,6 +256,35 @@ TEST(Queue, FollowHoldsBackLaterWorkButNotTheCaller) {
   }
   EXPECT_TRUE(follower.poll());
   EXPECT_TRUE(mixed.are_right());
+}
+
+// Another back end's device, which reaches its marks or fails when the test says so.
+struct ForeignDevice final : MockDevice {
+  ForeignDevice() : MockDevice(0) {}
+
+  bool wait(MarkId /*mark*/, std::optional<std::chrono::nanoseconds> limit) override {
+    if (limit) return false;
+    EXPECT_TRUE(eventually([&] { return released.load(); }));
+    if (fails) throw Error(ErrorCode::device_lost, "it overheated");
+    return true;
+  }
+
+  std::atomic<bool> released{false};
+  bool fails = false;
+};
+
+TEST(Queue, FollowsAnotherBackEndAndReportsItsLoss) {
+  const Rig rig({.threads = 2});
+  const auto foreign = std::make_shared<ForeignDevice>();
+  rig.device->follow(foreign, MarkId{1});
+  EXPECT_FALSE(rig.device->wait(rig.device->mark(), 2ms));
+  foreign->released = true;
+  rig.wait();
+  EXPECT_EQ(foreign.use_count(), 1);
+
+  foreign->fails = true;
+  rig.device->follow(foreign, MarkId{2});
+  expect_error(ErrorCode::device_lost, "it overheated", [&] { rig.wait(); });
 }
 
 TEST(Queue, WithOneThreadFollowWaits) {

@@ -25,8 +25,8 @@ struct GuestBackend final : Backend {
 
 TEST(Registry, AProgramsOwnBackEndIsListedOpenedAndRanked) {
   unsetenv("KILN_DEVICE");
-  const auto guest = std::make_shared<GuestBackend>();
-  register_backend("guest", guest);
+  static const auto guest = std::make_shared<GuestBackend>();
+  if (guest.use_count() == 1) register_backend("guest", guest);
   EXPECT_EQ(list_backends().back().reason, "no driver");
   expect_error(ErrorCode::device_unavailable, "no driver", [] { open_device("guest"); });
 
@@ -38,7 +38,7 @@ TEST(Registry, AProgramsOwnBackEndIsListedOpenedAndRanked) {
   EXPECT_EQ(guest->opened, "4");
   open_device("guest://a:1/b");
   EXPECT_EQ(guest->opened, "//a:1/b");
-  guest->preference.reset();
+  *guest = {};
 }
 
 TEST(Registry, RefusesTakenAndUnusableNames) {

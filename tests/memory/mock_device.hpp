@@ -9,7 +9,7 @@
 namespace kiln {
 
 /// Hands out addresses with no memory behind them, and runs nothing.
-class MockDevice final : public Device {
+class MockDevice : public Device {
  public:
   explicit MockDevice(std::uint64_t capacity) : info_{.id = "mock", .memory_bytes = capacity} {}
   ~MockDevice() override { EXPECT_TRUE(slabs.empty()); }
