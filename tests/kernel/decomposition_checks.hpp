@@ -31,6 +31,7 @@ std::vector<Mat<T, N>> hard_matrices(int count) {
                       Limits::max() / 16,
                       Limits::min() * 64,
                       Limits::min() / 1024,
+                      Limits::denorm_min() * 8,
                       std::sqrt(Limits::min()),
                       std::sqrt(Limits::max())};
   for (int k = 0; k < count; ++k) {
@@ -44,7 +45,7 @@ std::vector<Mat<T, N>> hard_matrices(int count) {
     if (k % 6 == 5) {
       for (int r = 0; r < N; ++r) a(r, 0) *= small * small;
     }
-    matrices.push_back(a * scales[k % 7]);
+    matrices.push_back(a * scales[k / 12 % 8]);
   }
   return matrices;
 }

@@ -32,43 +32,27 @@ struct Polar {
 
 namespace kernel_detail {
 
-/// An exact scaling that brings a matrix's largest element near 1, so that no square of it
-/// overflows or underflows.
+/// A power of two near a matrix's largest element, and its reciprocal. Scaling by them is exact,
+/// and keeps squares from overflowing or underflowing.
 template <class T>
-class Rescaling {
+struct Scale {
   static_assert(std::is_floating_point_v<T>, "svd and polar take a matrix of float or double");
-  using Limits = std::numeric_limits<T>;
-  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 
- public:
   template <int N>
-  explicit Rescaling(const Mat<T, N>& a) {
+  explicit Scale(const Mat<T, N>& a) {
+    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    constexpr int kShift = std::numeric_limits<T>::digits - 1;
+    constexpr Bits kTwiceBias = 2 * (std::numeric_limits<T>::max_exponent - 1);
     T largest = 0;
     for (const Vec<T, N>& row : a.rows) largest = std::max(largest, kiln::max(kiln::abs(row)));
-    subnormal_ = largest < Limits::min();
-    constexpr int kShift = Limits::digits - 1;
-    constexpr Bits kTwiceBias = 2 * (Limits::max_exponent - 1);
     const Bits exponent =
-        __builtin_bit_cast(Bits, subnormal_ ? largest / Limits::epsilon() : largest) >> kShift;
-    const Bits invertible = std::min(std::max(exponent, Bits{1}), kTwiceBias - 1);
-    up_ = __builtin_bit_cast(T, invertible << kShift);
-    down_ = __builtin_bit_cast(T, (kTwiceBias - invertible) << kShift);
+        std::clamp<Bits>(__builtin_bit_cast(Bits, largest) >> kShift, 1, kTwiceBias - 1);
+    up = __builtin_bit_cast(T, exponent << kShift);
+    down = __builtin_bit_cast(T, (kTwiceBias - exponent) << kShift);
   }
 
-  template <class M>
-  M apply(const M& a) const {
-    return a * down_ * (subnormal_ ? 1 / Limits::epsilon() : 1);
-  }
-
-  template <class M>
-  M undo(const M& a) const {
-    return a * (subnormal_ ? Limits::epsilon() : 1) * up_;
-  }
-
- private:
-  T up_;
-  T down_;
-  bool subnormal_;
+  T up;
+  T down;
 };
 
 /// The cosine and sine of the direction (x, y), or of no turn where that is too short to tell.
@@ -124,6 +108,7 @@ Svd<T, 3> svd_near_one(const Mat<T, 3>& a) {
   constexpr T kTolerance = 2 * std::numeric_limits<T>::epsilon();
   constexpr int kMaxSweeps = 12;  // Convergence is quadratic, and takes about four.
   const T noise = kTolerance * kTolerance * kiln::squared_norm(a) / 16;
+  const T negligible = noise * noise + std::numeric_limits<T>::min();
   Mat<T, 3> columns = kiln::transpose(a);
   Mat<T, 3> vt = Mat<T, 3>::identity();
   const auto turn_columns = [&](int p, int q, const Vec<T, 2>& turn) {
@@ -137,7 +122,7 @@ Svd<T, 3> svd_near_one(const Mat<T, 3>& a) {
     const T qq = kiln::squared_norm(columns.rows[q]);
     const T pq = kiln::dot(columns.rows[p], columns.rows[q]);
     const T gap = (pp - qq) / 2;
-    const bool skewed = pq * pq > kTolerance * kTolerance * pp * qq + noise * noise;
+    const bool skewed = pq * pq > kTolerance * kTolerance * pp * qq + negligible;
     if (!skewed && pp * (1 + kTolerance) >= qq) return false;
     const T radius = std::sqrt(gap * gap + pq * pq);
     const Vec<T, 2> turn = direction(gap < 0 ? pq : radius + gap, gap < 0 ? radius - gap : pq);
@@ -182,17 +167,17 @@ Polar<T, 3> polar_near_one(const Mat<T, 3>& a) {
 template <class T, int N>
   requires(N == 2 || N == 3)
 Svd<T, N> svd(const Mat<T, N>& a) {
-  const kernel_detail::Rescaling<T> scale(a);
-  const Svd<T, N> parts = kernel_detail::svd_near_one(scale.apply(a));
-  return {parts.u, scale.undo(parts.sigma), parts.v};
+  const kernel_detail::Scale<T> scale(a);
+  const Svd<T, N> parts = kernel_detail::svd_near_one(a * scale.down);
+  return {parts.u, parts.sigma * scale.up, parts.v};
 }
 
 template <class T, int N>
   requires(N == 2 || N == 3)
 Polar<T, N> polar(const Mat<T, N>& a) {
-  const kernel_detail::Rescaling<T> scale(a);
-  const Polar<T, N> parts = kernel_detail::polar_near_one(scale.apply(a));
-  return {parts.rotation, scale.undo(parts.stretch)};
+  const kernel_detail::Scale<T> scale(a);
+  const Polar<T, N> parts = kernel_detail::polar_near_one(a * scale.down);
+  return {parts.rotation, parts.stretch * scale.up};
 }
 
 }  // namespace kiln
