@@ -30,8 +30,8 @@ static_assert(!kMultiplies<Vec<int, 2>, float> &&
               "no silent truncation");
 static_assert(!std::is_constructible_v<V3, float>, "no silent broadcast");
 static_assert(!kHasMin<int, unsigned>, "no silent change of sign");
-static_assert(std::is_same_v<decltype(sqrt(1.0F)), float> &&
-              std::is_same_v<decltype(abs(1.0F)), float>);
+static_assert(std::is_same_v<decltype(sqrt(1.0F)), float>);
+static_assert(std::is_same_v<decltype(abs(1.0F)), float>);
 static_assert(determinant(Mat<int, 2>{1, 2, 3, 4}) == -2);
 
 TEST(Scalar, MinMaxAndClampMixTypes) {

@@ -16,10 +16,10 @@ struct Index {
 
   Index() = default;
 
-  template <kernel_detail::IntegerLike... I>
-    requires(sizeof...(I) == N)
-  constexpr explicit(N == 1) Index(I... coordinates)
-      : v{static_cast<std::int64_t>(coordinates)...} {}
+  template <kernel_detail::IntegerLike I, kernel_detail::IntegerLike... Rest>
+    requires(1 + sizeof...(Rest) == N)
+  constexpr explicit(N == 1) Index(I first, Rest... rest)
+      : v{static_cast<std::int64_t>(first), static_cast<std::int64_t>(rest)...} {}
 
   template <kernel_detail::IntegerLike I>
   constexpr Index(const Vec<I, N>& coordinates) {

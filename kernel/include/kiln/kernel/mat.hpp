@@ -17,10 +17,10 @@ struct Mat {
   Mat() = default;
 
   /// From its elements, row after row.
-  template <kernel_detail::ScalarFor<T>... S>
-    requires(sizeof...(S) == R * C)
-  constexpr explicit(R * C == 1) Mat(S... elements) {
-    const T flat[] = {static_cast<T>(elements)...};
+  template <kernel_detail::ScalarFor<T> S, kernel_detail::ScalarFor<T>... Rest>
+    requires(1 + sizeof...(Rest) == R * C)
+  constexpr explicit(R * C == 1) Mat(S first, Rest... rest) {
+    const T flat[] = {static_cast<T>(first), static_cast<T>(rest)...};
     for (int i = 0; i < R * C; ++i) rows[i / C].v[i % C] = flat[i];
   }
 

@@ -91,7 +91,7 @@ auto encode(const T& value, std::uint64_t*& out) {
     static_assert(
         std::is_integral_v<T>,
         "a kernel reports numbers, bools, enums, Const, Index, Vec, Mat and rank-0 views");
-    *out++ = static_cast<std::uint64_t>(value);
+    *out++ = static_cast<std::uint64_t>(+value);
     constexpr char kInteger = std::is_signed_v<T> ? 'i' : 'u';
     return Kinds<(std::is_same_v<T, bool> ? 'b' : kInteger)>();
   }

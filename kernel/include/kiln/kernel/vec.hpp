@@ -43,9 +43,10 @@ struct Vec {
 
   Vec() = default;
 
-  template <kernel_detail::ScalarFor<T>... S>
-    requires(sizeof...(S) == N)
-  constexpr explicit(N == 1) Vec(S... elements) : v{static_cast<T>(elements)...} {}
+  template <kernel_detail::ScalarFor<T> S, kernel_detail::ScalarFor<T>... Rest>
+    requires(1 + sizeof...(Rest) == N)
+  constexpr explicit(N == 1) Vec(S first, Rest... rest)
+      : v{static_cast<T>(first), static_cast<T>(rest)...} {}
 
   static constexpr Vec zero() { return {}; }
 
