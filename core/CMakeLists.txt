@@ -1,2 +1,43 @@
 # Two object libraries, both part of libkiln: kiln_modules, and kiln_builtin with the embedded kernels.
 add_subdirectory(modules)
+
+kiln_add_layer(core
+  SOURCES
+    builtin/builtin_kernels.cpp
+    executor/executor.cpp
+    executor/executor_state.cpp
+    executor/mark.cpp
+    executor/queue.cpp
+    launch/argument_block.cpp
+    launch/kernel_state.cpp
+    launch/module.cpp
+    launch/value.cpp
+    launch/variant_table.cpp
+    profiler/profiler.cpp
+    profiler/reports.cpp
+    profiler/trace.cpp
+    recording/recording.cpp
+    results/kernel_error.cpp
+    results/result_channel.cpp
+    results/site_registry.cpp
+    tensor/dlpack.cpp
+    tensor/layout.cpp
+    tensor/operations.cpp
+    tensor/storage.cpp
+    tensor/transfer.cpp
+    tensor/views.cpp
+    tensor/walk.cpp
+    tensor/wrap.cpp
+  USES kiln_memory kiln_modules)
+target_link_libraries(kiln_core PRIVATE nlohmann_json::nlohmann_json)
+target_include_directories(kiln_core SYSTEM PRIVATE ${KILN_DLPACK_INCLUDE_DIR})
+
+add_library(kiln SHARED)
+add_library(kiln::kiln ALIAS kiln)
+target_link_libraries(kiln PRIVATE kiln_platform kiln_image kiln_device_api kiln_memory
+                                   kiln_backends kiln_modules kiln_builtin kiln_core)
+target_compile_features(kiln PUBLIC cxx_std_20)
+foreach(layer IN ITEMS kernel platform image device_api memory core)
+  target_include_directories(kiln PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${layer}/include>)
+endforeach()
+set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

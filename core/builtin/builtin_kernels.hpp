@@ -1,0 +1,34 @@
+// Fills and copies, as launches of the kernels in kernels.cpp.
+#pragma once
+
+#include <array>
+
+#include "core/launch/kernel_state.hpp"
+#include "core/tensor/walk.hpp"
+
+namespace kiln::detail {
+
+/// Tensors given to it are of its executor, and not empty.
+class BuiltinKernels {
+ public:
+  explicit BuiltinKernels(ExecutorState& executor);
+
+  /// Repeats `pattern` through `to`. Returns false, having done nothing, unless the pattern
+  /// itself repeats within a word that fits the tensor's layout.
+  bool try_fill(const Tensor& to, std::span<const std::byte> pattern);
+
+  /// The two have one shape and element size, and do not overlap. See LaunchOptions::transfer.
+  void copy(const Tensor& to, const Tensor& from, bool transfer = false);
+
+ private:
+  /// By the logarithm of the word's size, and then by whether it is the strided kernel.
+  using Family = std::array<std::array<KernelState*, 2>, 4>;
+
+  Family family(std::string_view name);
+
+  std::shared_ptr<LoadedProgram> program_;
+  Family fills_;
+  Family copies_;
+};
+
+}  // namespace kiln::detail

@@ -1,0 +1,190 @@
+#include <algorithm>
+#include <kiln/backend.hpp>
+#include <kiln/executor.hpp>
+#include <tuple>
+
+#include "core/executor/access.hpp"
+#include "core/executor/executor_state.hpp"
+#include "core/executor/mark_state.hpp"
+#include "core/launch/module_state.hpp"
+#include "core/profiler/profile_range.hpp"
+#include "core/recording/recording_state.hpp"
+#include "core/tensor/storage.hpp"
+
+namespace kiln {
+namespace {
+
+using detail::Access;
+using detail::ExecutorState;
+using detail::Profiler;
+using detail::Queue;
+
+ExecutorState& state_of(const std::shared_ptr<ExecutorState>& state) {
+  return detail::required(state, "Executor");
+}
+
+// Executor handles are counted apart from the other owners, so that the state learns of the last.
+std::shared_ptr<ExecutorState> make_handle(std::shared_ptr<ExecutorState> state) {
+  ExecutorState* const pointer = state.get();
+  return {pointer, [owner = std::move(state)](ExecutorState* /*same*/) mutable {
+            owner->orphan();
+            owner.reset();
+          }};
+}
+
+Module make_module(ExecutorState& state, std::string name,
+                   const std::vector<std::shared_ptr<Program>>& programs) {
+  return Access::make<Module>(
+      std::make_shared<detail::ModuleState>(state, std::move(name), programs));
+}
+
+Module make_module(ExecutorState& state, const std::shared_ptr<Program>& program) {
+  program->check_runs_on(state.info());
+  return make_module(state, program->name(), {program});
+}
+
+Module compile_module(ExecutorState& state, std::string_view name,
+                      const std::function<std::shared_ptr<Program>()>& compile) {
+  Queue& queue = state.queue();
+  const detail::ProfileRange range(queue, EventKind::compile, name);
+  const auto start = Profiler::Clock::now();
+  Module module = make_module(state, compile());
+  if (queue.is_profiled()) {
+    const auto end = Profiler::Clock::now();
+    const Queue::Guard guard(queue);
+    if (Profiler* profiler = queue.profiler()) profiler->add_compile(name, start, end);
+  }
+  return module;
+}
+
+Profile read_profile(ExecutorState& state, bool stop) {
+  state.refuse_in_recording("read a profile");
+  Queue& queue = state.queue();
+  queue.finish();
+  std::unique_ptr<Profiler> stopped;
+  const Queue::Guard guard(queue);
+  if (queue.profiler() == nullptr) {
+    fail(ErrorCode::invalid_state, "there is no profile; call start_profiling() first");
+  }
+  Profile profile = queue.profiler()->profile();
+  if (stop) stopped = queue.exchange_profiler(nullptr);
+  return profile;
+}
+
+}  // namespace
+
+Executor::Executor(std::string_view name, const ExecutorConfig& config)
+    : Executor(open_device(name, config), config) {}
+
+Executor::Executor(std::shared_ptr<Device> device, const ExecutorConfig& config)
+    : state_(make_handle(std::make_shared<ExecutorState>(std::move(device), config))) {}
+
+Module Executor::compile(std::string_view source, const CompileOptions& options,
+                         std::string_view name) const {
+  return compile_module(state_of(state_), name, [&] {
+    return Program::compile({std::string(name), std::string(source)}, options, config().cache);
+  });
+}
+
+Module Executor::compile_file(const std::string& path, const CompileOptions& options) const {
+  return compile_module(state_of(state_), path,
+                        [&] { return Program::compile_file(path, options, config().cache); });
+}
+
+Module Executor::load(const std::string& path) const {
+  return make_module(state_of(state_), Program::load_file(path, config().cache));
+}
+
+Module Executor::load(std::span<const std::byte> bytes, std::string_view name) const {
+  return make_module(state_of(state_), Program::load(bytes, std::string(name), config().cache));
+}
+
+Module Executor::system_library() const {
+  return make_module(state_of(state_), "system library", system_library_programs(config().cache));
+}
+
+Recording Executor::record(const std::function<void()>& body) const {
+  if (!body) fail(ErrorCode::invalid_argument, "record() was given an empty function");
+  auto recording = std::make_shared<detail::RecordingState>(state_of(state_));
+  recording->capture(body);
+  return Access::make<Recording>(std::move(recording));
+}
+
+void Executor::wait() const { state_of(state_).wait(); }
+
+Mark Executor::mark() const {
+  ExecutorState& state = state_of(state_);
+  state.refuse_in_recording("make a mark");
+  return Access::make<Mark>(std::make_shared<detail::MarkState>(state));
+}
+
+void Executor::follow(const Mark& mark) const {
+  ExecutorState& state = state_of(state_);
+  state.refuse_in_recording("follow a mark");
+  if (const auto& leader = Access::state(mark)) {
+    state.follow(leader->executor(), leader->checkpoint());
+  }
+}
+
+const std::shared_ptr<Device>& Executor::device() const {
+  return state_of(state_).queue().device();
+}
+
+const DeviceInfo& Executor::info() const { return state_of(state_).info(); }
+
+const ExecutorConfig& Executor::config() const { return state_of(state_).config(); }
+
+void* Executor::native_stream() const {
+  const Queue::Guard guard(state_of(state_).queue());
+  return device()->native_stream();
+}
+
+MemoryStats Executor::memory_stats() const {
+  Queue& queue = state_of(state_).queue();
+  const Queue::Guard guard(queue);
+  return queue.memory().stats();
+}
+
+MemoryReport Executor::memory_report() const {
+  ExecutorState& state = state_of(state_);
+  MemoryReport report;
+  {
+    const Queue::Guard guard(state.queue());
+    report.device = state.queue().memory().stats();
+    report.staging = state.queue().staging().stats();
+    for (const detail::Storage* storage : state.storages()) {
+      report.allocations.push_back(storage->report());
+    }
+  }
+  std::ranges::sort(report.allocations, [](const AllocationReport& a, const AllocationReport& b) {
+    return std::tie(b.bytes, a.description, a.borrowed) <
+           std::tie(a.bytes, b.description, b.borrowed);
+  });
+  return report;
+}
+
+std::uint64_t Executor::trim() const {
+  ExecutorState& state = state_of(state_);
+  state.refuse_in_recording("trim");
+  Queue& queue = state.queue();
+  queue.finish();  // The managers would wait too, but with the lock held.
+  const Queue::Guard guard(queue);
+  queue.staging().trim();
+  return queue.memory().trim();
+}
+
+void Executor::start_profiling(const ProfilerOptions& options) const {
+  ExecutorState& state = state_of(state_);
+  state.refuse_in_recording("start profiling");
+  Queue& queue = state.queue();
+  queue.finish();
+  std::unique_ptr<Profiler> earlier;
+  const Queue::Guard guard(queue);
+  earlier = queue.exchange_profiler(std::make_unique<Profiler>(*queue.device(), options));
+}
+
+Profile Executor::profile() const { return read_profile(state_of(state_), false); }
+
+Profile Executor::stop_profiling() const { return read_profile(state_of(state_), true); }
+
+}  // namespace kiln

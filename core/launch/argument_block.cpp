@@ -1,0 +1,216 @@
+#include "core/launch/argument_block.hpp"
+
+#include <algorithm>
+#include <kiln/kernel/abi.hpp>
+
+#include "core/launch/value.hpp"
+#include "core/tensor/storage.hpp"
+#include "platform/fail.hpp"
+
+namespace kiln::detail {
+namespace {
+
+constexpr std::size_t kWord = 8;
+constexpr std::size_t kExtraBindings = 2;
+
+std::string range_text(const Range& range) {
+  return fmt::format("{} to {}", range.begin().to_string(), range.end().to_string());
+}
+
+// Such as "a tensor of float32[*, *, 3]".
+std::string tensor_pattern(const Parameter& parameter) {
+  std::string axes;
+  for (int axis = 0; axis < parameter.rank; ++axis) axes += axes.empty() ? "*" : ", *";
+  for (const std::int64_t extent : parameter.element.shape) {
+    axes += fmt::format("{}{}", axes.empty() ? "" : ", ", extent);
+  }
+  return fmt::format("a {}tensor of {}[{}]", parameter.writable ? "writable " : "",
+                     parameter.element.scalar.to_string(), axes);
+}
+
+bool takes_value(const Parameter& parameter) {
+  return parameter.kind == ParameterKind::value || parameter.kind == ParameterKind::constant;
+}
+
+}  // namespace
+
+std::string ArgumentBlock::Path::to_string() const {
+  std::string text;
+  for (const Path* path = this; path != nullptr; path = path->outer) {
+    const bool dotted = path->outer != nullptr && !path->parameter.name.starts_with('[');
+    text.insert(0, (dotted ? "." : "") + path->parameter.name);
+  }
+  return text;
+}
+
+std::size_t ArgumentBlock::scratch_bytes(const ArgumentLayout& layout) {
+  return layout.size + (layout.slots.size() * (kWord + sizeof(Binding) + sizeof(Reach))) +
+         (kExtraBindings * sizeof(Binding));
+}
+
+ArgumentBlock::ArgumentBlock(const ExecutorState& executor, const Signature& signature,
+                             const ArgumentLayout& layout, void* scratch, const Range& range,
+                             std::span<const Argument> arguments)
+    : executor_(executor),
+      signature_(signature),
+      layout_(layout),
+      words_(static_cast<std::uint64_t*>(scratch)),
+      facts_(words_ + (layout.size / kWord)),
+      bindings_(reinterpret_cast<Binding*>(facts_ + layout.slots.size())),
+      reaches_(reinterpret_cast<Reach*>(bindings_ + layout.slots.size() + kExtraBindings)) {
+  std::fill(words_, facts_ + layout.slots.size(), 0);
+  set_range(range);
+  if (arguments.size() != signature.parameters.size()) {
+    fail(ErrorCode::invalid_argument, "kernel '{}' takes {} argument{}, but was given {}: {}",
+         signature.name, signature.parameters.size(), signature.parameters.size() == 1 ? "" : "s",
+         arguments.size(), signature.to_string());
+  }
+  add_all(signature.parameters, arguments, nullptr);
+  find_overlaps();
+}
+
+void ArgumentBlock::set_range(const Range& range) {
+  const int rank = signature_.index_rank;
+  if (range.begin().rank() != range.rank()) {
+    fail(ErrorCode::invalid_argument, "kernel '{}': the ends of the range {} differ in rank",
+         signature_.name, range_text(range));
+  }
+  if (range.rank() != rank) {
+    fail(ErrorCode::invalid_argument, "kernel '{}' expects {}, but was given a range of rank {}",
+         signature_.name,
+         rank == 0 ? "the range {}, as it has no index" : fmt::format("a range of rank {}", rank),
+         range.rank());
+  }
+
+  std::uint64_t* origins = words_ + (offsetof(abi::LaunchHeader, origin) / kWord);
+  std::uint64_t* extents = words_ + (offsetof(abi::LaunchHeader, extent) / kWord);
+  std::fill_n(extents, abi::kMaxRank, 1);
+  std::int64_t items = 1;
+  bool overflows = false;
+  for (int axis = 0; axis < rank; ++axis) {
+    if (range.end()[axis] < range.begin()[axis]) {
+      fail(ErrorCode::invalid_argument,
+           "kernel '{}': the range {} has a negative extent on axis {}", signature_.name,
+           range_text(range), axis);
+    }
+    std::int64_t extent = 0;
+    overflows |= __builtin_sub_overflow(range.end()[axis], range.begin()[axis], &extent);
+    overflows |= __builtin_mul_overflow(items, extent, &items);
+    origins[axis] = static_cast<std::uint64_t>(range.begin()[axis]);
+    extents[axis] = static_cast<std::uint64_t>(extent);
+  }
+  if (overflows && std::find(extents, extents + rank, 0) == extents + rank) {
+    fail(ErrorCode::invalid_argument, "kernel '{}': the range {} has 2^63 items or more",
+         signature_.name, range_text(range));
+  }
+  items_ = static_cast<std::uint64_t>(items);
+}
+
+void ArgumentBlock::add_all(const std::vector<Parameter>& parameters,
+                            std::span<const Argument> arguments, const Path* outer) {
+  const Argument* argument = arguments.data();
+  for (const Parameter& parameter : parameters) {
+    const Path path{parameter, outer};
+    if (parameter.kind == ParameterKind::pack) {
+      if (argument->kind() != Argument::Kind::pack ||
+          argument->members().size() != parameter.members.size()) {
+        refuse(path, *argument);
+      }
+      add_all(parameter.members, argument->members(), &path);
+    } else if (takes_value(parameter)) {
+      add_value(path, *argument);
+    } else {
+      add_tensor(path, *argument);
+    }
+    ++argument;
+  }
+}
+
+void ArgumentBlock::add_value(const Path& path, const Argument& argument) {
+  const Parameter& parameter = path.parameter;
+  std::uint64_t* words = words_ + (layout_.slots[slot_].offset / kWord);
+  if (!convert_value(argument, parameter.element, reinterpret_cast<std::byte*>(words))) {
+    const bool is_bytes = argument.kind() == Argument::Kind::bytes;
+    refuse(
+        path, argument,
+        is_bytes ? struct_difference(parameter.element.scalar, argument.bytes_type().scalar) : "");
+  }
+  if (parameter.kind == ParameterKind::constant) facts_[slot_] = *words;
+  ++slot_;
+}
+
+void ArgumentBlock::check_tensor(const Path& path, const Argument& argument) const {
+  const Parameter& parameter = path.parameter;
+  if (argument.kind() != Argument::Kind::tensor || !argument.tensor()) refuse(path, argument);
+  const Tensor& tensor = argument.tensor();
+  if (&Access::storage(tensor)->executor() != &executor_) {
+    refuse(path, argument, " that belongs to another executor");
+  }
+  if (!tensor.dtype().matches(parameter.element.scalar)) {
+    refuse(path, argument, struct_difference(parameter.element.scalar, tensor.dtype()));
+  }
+  const Shape& inner = parameter.element.shape;
+  if (tensor.rank() != parameter.rank + inner.rank() ||
+      (parameter.writable && tensor.is_read_only())) {
+    refuse(path, argument);
+  }
+  if (inner.rank() == 0) return;
+  if (!ends_with(tensor.shape(), inner)) refuse(path, argument);
+  if (!is_row_major(tensor.shape(), tensor.strides(), parameter.rank)) {
+    refuse(path, argument,
+           fmt::format(" with strides {}, in which the parts of an element are not adjacent",
+                       tensor.strides().to_string()));
+  }
+}
+
+void ArgumentBlock::add_tensor(const Path& path, const Argument& argument) {
+  check_tensor(path, argument);
+  const Parameter& parameter = path.parameter;
+  const Tensor& tensor = argument.tensor();
+  const std::uint32_t offset = layout_.slots[slot_].offset;
+  bind(offset, location_of(tensor));
+  reaches_[reach_count_++] = {&tensor, interval_of(tensor), slot_, parameter.writable};
+
+  if (parameter.kind == ParameterKind::view) {
+    const int rank = parameter.rank;
+    std::uint64_t* extents = words_ + (offset / kWord) + 1;
+    std::uint64_t* strides = extents + rank;
+    for (int axis = 0; axis < rank; ++axis) {
+      extents[axis] = static_cast<std::uint64_t>(tensor.shape()[axis]);
+      strides[axis] = static_cast<std::uint64_t>(tensor.strides()[axis]) * tensor.dtype().size;
+    }
+    // An axis that is never stepped along can claim any stride, and so needs no other variant.
+    const std::uint64_t element_bytes = parameter.element.size();
+    if (rank > 0 && extents[rank - 1] <= 1) strides[rank - 1] = element_bytes;
+    const bool unit_stride = rank == 0 || strides[rank - 1] == element_bytes;
+    facts_[slot_] = kUnaliased | (unit_stride ? kUnitStride : 0);
+  }
+  ++slot_;
+}
+
+void ArgumentBlock::find_overlaps() {
+  for (std::size_t i = 1; i < reach_count_; ++i) {
+    const Reach& first = reaches_[i];
+    for (const Reach& second : std::span(reaches_, i)) {
+      if ((first.writable || second.writable) && first.bytes.overlaps(second.bytes)) {
+        facts_[first.slot] &= ~kUnaliased;
+        facts_[second.slot] &= ~kUnaliased;
+      }
+    }
+  }
+}
+
+void ArgumentBlock::refuse(const Path& path, const Argument& argument,
+                           std::string_view reason) const {
+  const Parameter& parameter = path.parameter;
+  std::string expected = parameter.type_name();
+  if (parameter.kind == ParameterKind::pack) {
+    expected = fmt::format("a pack of {} ({})", parameter.members.size(), expected);
+  } else if (!takes_value(parameter)) {
+    expected = fmt::format("{} ({})", tensor_pattern(parameter), expected);
+  }
+  fail(ErrorCode::invalid_argument, "kernel '{}', parameter '{}': expected {}, but was given {}{}",
+       signature_.name, path.to_string(), expected, describe(argument), reason);
+}
+
+}  // namespace kiln::detail

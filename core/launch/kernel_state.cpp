@@ -1,0 +1,152 @@
+#include "core/launch/kernel_state.hpp"
+
+#include <mutex>
+
+#include "core/profiler/profile_range.hpp"
+#include "core/recording/recording_state.hpp"
+#include "core/tensor/storage.hpp"
+
+namespace kiln::detail {
+namespace {
+
+// Choosing among precompiled entries costs no compile, so this only bounds the table.
+constexpr std::size_t kPrecompiledLimit = 256;
+
+std::size_t variant_limit(const LoadedProgram& program) {
+  const ExecutorState& executor = program.executor();
+  if (!program.program().compiles_for(executor.info())) return kPrecompiledLimit;
+  return static_cast<std::size_t>(executor.config().max_variants);
+}
+
+}  // namespace
+
+KernelState::KernelState(LoadedProgram& program, std::size_t index)
+    : program_(program),
+      executor_(program.executor()),
+      index_(index),
+      info_(program.program().kernels()[index]),
+      layout_(lay_out_arguments(info_.signature)),
+      scratch_bytes_(ArgumentBlock::scratch_bytes(layout_)),
+      variants_(layout_.slots, variant_limit(program)) {}
+
+KernelState::~KernelState() {
+  const std::scoped_lock lock(executor_.queue().mutex());
+  ResultChannel& results = executor_.results();
+  if (site_base_ != 0) results.sites().drop(site_base_, results.last_ticket());
+  if (unread_result_) executor_.queue().memory().free(*unread_result_);
+}
+
+void KernelState::launch(const Range& range, std::span<const Argument> arguments,
+                         const LaunchOptions& options) {
+  // On the stack, since hooks and deleters can launch from within a launch. kMaxArgumentBytes
+  // bounds the size.
+  void* scratch = __builtin_alloca(scratch_bytes_);
+  ArgumentBlock block(executor_, signature(), layout_, scratch, range, arguments);
+  if (block.items() == 0) return;
+
+  const ResultChannel& results = executor_.results();
+  block.bind(offsetof(abi::LaunchHeader, results),
+             options.transfer ? results.idle_buffer() : results.buffer());
+  if (signature().result) {
+    block.bind(layout_.result_offset,
+               options.result != nullptr ? location_of(*options.result) : unread_result());
+  }
+
+  const Label label = options.label != nullptr
+                          ? *options.label
+                          : Label{EventKind::launch, signature().name, block.items()};
+  if (RecordingState* recording = options.transfer ? nullptr : RecordingState::active(executor_)) {
+    while (!try_record(*recording, block, label)) add_code(block.facts());
+    return;
+  }
+  const ProfileRange submission(executor_.queue(), label.kind, label.name);
+  while (!try_submit(block, label)) add_code(block.facts());
+}
+
+std::optional<LaunchCommand> KernelState::command_for(ArgumentBlock& block) const {
+  const std::optional<LoadedEntry> code = variants_.find(block.facts());
+  if (!code) return std::nullopt;
+  block.set_word(offsetof(abi::LaunchHeader, site_base), site_base_);
+  return LaunchCommand{code->image, code->entry, signature().index_rank, block.bytes(),
+                       block.bindings()};
+}
+
+bool KernelState::try_submit(ArgumentBlock& block, const Label& label) {
+  const Queue::Guard guard(executor_.queue());
+  const std::optional<LaunchCommand> command = command_for(block);
+  if (!command) return false;
+  block.set_word(offsetof(abi::LaunchHeader, ticket), executor_.results().take_ticket());
+  executor_.queue().submit(*command, label);
+  return true;
+}
+
+bool KernelState::try_record(RecordingState& recording, ArgumentBlock& block, const Label& label) {
+  std::optional<LaunchCommand> command;
+  {
+    const std::scoped_lock lock(executor_.queue().mutex());
+    command = command_for(block);
+  }
+  if (!command) return false;
+  recording.keep(program_.shared_from_this());
+  for (const ArgumentBlock::Reach& reach : block.reaches()) {
+    recording.keep(Access::storage(*reach.tensor));
+  }
+  recording.add(*command, label);
+  return true;
+}
+
+void KernelState::add_code(Facts facts) {
+  Queue& queue = executor_.queue();
+  const Program& program = program_.program();
+  const bool compiles = program.compiles_for(executor_.info());
+  std::optional<ProfileRange> range;
+  if (compiles) range.emplace(queue, EventKind::compile, signature().name);
+
+  const std::scoped_lock compiling(compile_mutex_);
+  std::unique_lock lock(queue.mutex());
+  if (variants_.find(facts)) return;
+  const Variant variant = variants_.variant_for(facts);
+  lock.unlock();
+
+  const auto start = Profiler::Clock::now();
+  const Program::Code code = program.code_for(index_, variant, executor_.info());
+  const auto end = Profiler::Clock::now();
+
+  lock.lock();
+  const ImageId image = program_.load(code.image);
+  if (site_base_ == 0) site_base_ = executor_.results().sites().add(info_, layout_.slots);
+  variants_.add(facts, {image, code.entry});
+  if (compiles && queue.profiler() != nullptr) {
+    queue.profiler()->add_compile(signature().name, start, end);
+  }
+}
+
+Location KernelState::unread_result() {
+  const Queue::Guard guard(executor_.queue());
+  if (!unread_result_) {
+    const std::size_t bytes = signature().result.value_or(ElementType{}).size();
+    unread_result_ = executor_.queue().memory().allocate(bytes);
+  }
+  return unread_result_->location;
+}
+
+LoadedProgram::LoadedProgram(ExecutorState& executor, std::shared_ptr<const Program> program)
+    : executor_(executor), program_(std::move(program)) {
+  for (std::size_t index = 0; index < program_->kernels().size(); ++index) {
+    kernels_.emplace_back(*this, index);
+  }
+}
+
+LoadedProgram::~LoadedProgram() {
+  const Queue::Guard guard(executor_.queue());
+  for (const auto& [image, id] : images_) executor_.queue().retire(id);
+}
+
+ImageId LoadedProgram::load(const std::shared_ptr<const Image>& image) {
+  if (const auto found = images_.find(image); found != images_.end()) return found->second;
+  const ImageId id = executor_.queue().device()->load(*image);
+  images_.emplace(image, id);
+  return id;
+}
+
+}  // namespace kiln::detail

@@ -1,0 +1,95 @@
+#include <cstring>
+#include <kiln/recording.hpp>
+#include <utility>
+
+#include "core/executor/access.hpp"
+#include "core/profiler/profile_range.hpp"
+#include "core/recording/recording_state.hpp"
+
+namespace kiln {
+namespace detail {
+namespace {
+
+RecordingState*& innermost() {
+  thread_local RecordingState* recording = nullptr;
+  return recording;
+}
+
+}  // namespace
+
+RecordingState::RecordingState(ExecutorState& executor) : executor_(executor.shared_from_this()) {
+  const Queue::Guard guard(executor.queue());
+  token_ = executor.results().make_token();
+}
+
+RecordingState::~RecordingState() {
+  if (!sequence_) return;
+  const Queue::Guard guard(executor_->queue());
+  executor_->queue().retire(*sequence_);
+}
+
+RecordingState* RecordingState::active(const ExecutorState& executor) {
+  RecordingState* recording = innermost();
+  while (recording != nullptr && recording->executor_.get() != &executor) {
+    recording = recording->outer_;
+  }
+  return recording;
+}
+
+void RecordingState::capture(const std::function<void()>& body) {
+  outer_ = std::exchange(innermost(), this);
+  try {
+    body();
+  } catch (...) {
+    innermost() = outer_;
+    throw;
+  }
+  innermost() = outer_;
+  if (launches_.empty()) return;
+
+  std::vector<Command> commands;
+  commands.reserve(launches_.size());
+  for (const Launch& launch : launches_) commands.emplace_back(launch.command());
+  const Queue::Guard guard(executor_->queue());
+  sequence_ = executor_->queue().device()->record(commands);
+}
+
+void RecordingState::add(const LaunchCommand& launch, const Label& label) {
+  std::vector<std::byte> arguments(launch.arguments.begin(), launch.arguments.end());
+  std::memcpy(arguments.data() + offsetof(abi::LaunchHeader, ticket), &token_, sizeof token_);
+  launches_.push_back({launch.image, launch.entry, launch.rank, std::move(arguments),
+                       std::vector<Binding>(launch.bindings.begin(), launch.bindings.end()),
+                       label.kind, std::string(label.name), label.amount});
+}
+
+void RecordingState::replay() {
+  if (!sequence_) return;
+  Queue& queue = executor_->queue();
+  if (RecordingState* outer = active(*executor_)) {
+    outer->kept_.insert(kept_.begin(), kept_.end());
+    for (const Launch& launch : launches_) outer->add(launch.command(), launch.label());
+  } else if (queue.is_profiled()) {
+    replay_singly();
+  } else {
+    const Queue::Guard guard(queue);
+    executor_->results().note_replay(token_);
+    queue.device()->replay(*sequence_);
+  }
+}
+
+// One hold of the lock keeps other threads' commands out of the replay, as the device's own does.
+void RecordingState::replay_singly() {
+  Queue& queue = executor_->queue();
+  const ProfileRange range(queue, EventKind::launch, "replay");
+  const Queue::Guard guard(queue);
+  executor_->results().note_replay(token_);
+  for (const Launch& launch : launches_) queue.submit(launch.command(), launch.label());
+}
+
+}  // namespace detail
+
+void Recording::replay() const { detail::required(state_, "Recording").replay(); }
+
+std::size_t Recording::size() const { return state_ ? state_->size() : 0; }
+
+}  // namespace kiln

@@ -1,0 +1,159 @@
+// Tensors to and from other libraries.
+#include "core/tensor/dlpack.hpp"
+
+#include <array>
+#include <cstring>
+#include <kiln/executor.hpp>
+
+#include "core/launch/value.hpp"
+#include "core/tensor/storage.hpp"
+
+namespace kiln {
+namespace {
+
+struct TypeCode {
+  TypeKind kind;
+  std::uint8_t code;
+};
+constexpr std::array kTypeCodes{
+    TypeCode{TypeKind::signed_int, kDLInt}, TypeCode{TypeKind::unsigned_int, kDLUInt},
+    TypeCode{TypeKind::floating, kDLFloat}, TypeCode{TypeKind::boolean, detail::kDlpackBool}};
+
+// As an integer, since a newer producer can name a type that this header's enum cannot hold.
+static_assert(sizeof(DLDeviceType) == sizeof(std::int32_t));
+std::int32_t device_type_of(const DLDevice& device) {
+  std::int32_t type = 0;
+  std::memcpy(&type, &device.device_type, sizeof type);
+  return type;
+}
+
+void check_has_dlpack(const DeviceInfo& device) {
+  if (device.dlpack_type == 0) {
+    fail(ErrorCode::unsupported, "DLPack cannot name the memory of device '{}'", device.id);
+  }
+}
+
+DataType import_type(const DLDataType& type) {
+  const auto* known = std::ranges::find(kTypeCodes, type.code, &TypeCode::code);
+  const bool whole = type.bits == 8 || type.bits == 16 || type.bits == 32 || type.bits == 64;
+  if (known == kTypeCodes.end() || !whole || type.lanes == 0) {
+    fail(ErrorCode::unsupported,
+         "a tensor cannot hold DLPack's type code {} of {} bits and {} lanes", type.code, type.bits,
+         type.lanes);
+  }
+  return DataType::scalar(known->kind, type.bits / 8U);
+}
+
+ExternalMemory import_memory(const DLTensor& tensor, const DeviceInfo& device) {
+  check_has_dlpack(device);
+  const std::int32_t device_type = device_type_of(tensor.device);
+  if (device_type != device.dlpack_type || tensor.device.device_id != device.ordinal) {
+    fail(ErrorCode::invalid_argument,
+         "the DLPack tensor is on device {} of type {}, but '{}' is device {} of type {}",
+         tensor.device.device_id, device_type, device.id, device.ordinal, device.dlpack_type);
+  }
+  if (tensor.ndim < 0 || (tensor.ndim > 0 && tensor.shape == nullptr)) {
+    fail(ErrorCode::invalid_argument, "the DLPack tensor has {} axes and no valid shape",
+         tensor.ndim);
+  }
+
+  const auto rank = static_cast<std::size_t>(tensor.ndim);
+  ExternalMemory memory;
+  memory.dtype = import_type(tensor.dtype);
+  memory.shape = Shape(std::span(tensor.shape, rank));
+  if (tensor.data != nullptr)
+    memory.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
+  if (tensor.strides != nullptr) memory.strides = Shape(std::span(tensor.strides, rank));
+
+  const std::int64_t lanes = tensor.dtype.lanes;
+  if (lanes == 1) return memory;
+  memory.shape.push_back(lanes);
+  if (memory.strides) {
+    Shape& strides = *memory.strides;
+    for (int axis = 0; axis < strides.rank(); ++axis) {
+      if (__builtin_mul_overflow(strides[axis], lanes, &strides[axis])) {
+        fail(ErrorCode::invalid_argument, "the DLPack tensor's stride on axis {} overflows", axis);
+      }
+    }
+    strides.push_back(1);
+  }
+  return memory;
+}
+
+template <class Managed>
+Tensor import_tensor(const Executor& executor, Managed& managed, bool read_only) {
+  ExternalMemory memory = import_memory(managed.dl_tensor, executor.info());
+  memory.read_only = read_only;
+  if (managed.deleter != nullptr) memory.release = [owned = &managed] { owned->deleter(owned); };
+  return executor.wrap(std::move(memory));
+}
+
+template <class Managed>
+struct Export {
+  Tensor tensor;
+  std::array<std::int64_t, Shape::kMaxRank> shape{};
+  std::array<std::int64_t, Shape::kMaxRank> strides{};
+  Managed managed{};
+};
+
+template <class Managed>
+Managed* export_tensor(const Tensor& tensor) {
+  detail::ExecutorState& executor = detail::executor_of(tensor);
+  const DeviceInfo& device = executor.info();
+  check_has_dlpack(device);
+  const auto* known = std::ranges::find(kTypeCodes, tensor.dtype().kind, &TypeCode::kind);
+  if (known == kTypeCodes.end()) {
+    fail(ErrorCode::unsupported, "DLPack has no type for {}", detail::describe(tensor));
+  }
+  executor.wait();
+
+  auto* owner = new Export<Managed>{tensor};
+  std::ranges::copy(tensor.shape(), owner->shape.begin());
+  std::ranges::copy(tensor.strides(), owner->strides.begin());
+  Managed& managed = owner->managed;
+  managed.manager_ctx = owner;
+  managed.deleter = [](Managed* self) { delete static_cast<Export<Managed>*>(self->manager_ctx); };
+
+  DLTensor& exported = managed.dl_tensor;
+  exported.data = tensor.size() == 0 ? nullptr : tensor.data();
+  std::memcpy(&exported.device.device_type, &device.dlpack_type, sizeof(DLDeviceType));
+  exported.device.device_id = device.ordinal;
+  exported.ndim = tensor.rank();
+  exported.dtype = {known->code, static_cast<std::uint8_t>(tensor.dtype().size * 8), 1};
+  exported.shape = owner->shape.data();
+  exported.strides = owner->strides.data();
+  return &managed;
+}
+
+}  // namespace
+
+Tensor Executor::from_dlpack(DLManagedTensor* tensor) const {
+  if (tensor == nullptr) fail(ErrorCode::invalid_argument, "the DLPack tensor is null");
+  return import_tensor(*this, *tensor, false);
+}
+
+Tensor Executor::from_dlpack(DLManagedTensorVersioned* tensor) const {
+  if (tensor == nullptr) fail(ErrorCode::invalid_argument, "the DLPack tensor is null");
+  if (tensor->version.major != detail::kDlpackMajorVersion) {
+    fail(ErrorCode::unsupported, "the tensor is of DLPack {}.{}, and Kiln reads {}.x",
+         tensor->version.major, tensor->version.minor, detail::kDlpackMajorVersion);
+  }
+  return import_tensor(*this, *tensor, (tensor->flags & detail::kDlpackReadOnly) != 0);
+}
+
+DLManagedTensor* Tensor::to_dlpack() const {
+  if (read_only_) {
+    fail(ErrorCode::unsupported,
+         "DLManagedTensor cannot say that a tensor is read-only; use to_dlpack_versioned()");
+  }
+  return export_tensor<DLManagedTensor>(*this);
+}
+
+DLManagedTensorVersioned* Tensor::to_dlpack_versioned() const {
+  auto* managed = export_tensor<DLManagedTensorVersioned>(*this);
+  managed->version = {detail::kDlpackMajorVersion, 0};
+  managed->flags = read_only_ ? detail::kDlpackReadOnly : 0;
+  return managed;
+}
+
+}  // namespace kiln
