@@ -1,0 +1,115 @@
+#include "benchmarks/peers.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <sstream>
+
+#include "benchmarks/results.hpp"
+#include "benchmarks/status.hpp"
+
+namespace kiln::bench {
+namespace {
+
+struct Candidate {
+  std::string name;
+  std::string file;     // In the peers' folder.
+  std::string package;  // What it imports, if it is a Python script.
+  std::string tool;     // What it needs on PATH.
+  Words only;
+};
+
+std::vector<Candidate> candidates() {
+  return {
+      {"openmp-gcc", "openmp-gcc"},
+      {"openmp-clang", "openmp-clang"},
+      {"openmp-tuned", "openmp-tuned", "", "", {"triad", "mandelbrot", "mpm"}},
+      {"taichi", "peer_taichi.py", "taichi"},
+      {"warp", "peer_warp.py", "warp"},
+      {"numba", "peer_numba.py", "numba"},
+      {"ispc", "peer_ispc.py", "numpy", "ispc", {"heat", "nbody", "mandelbrot", "lognormal"}},
+  };
+}
+
+bool holds(const Words& words, std::string_view word) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+std::string why_absent(const Candidate& candidate, const std::string& path,
+                       const std::string& python) {
+  if (!std::filesystem::exists(path)) return path + " was not built";
+  if (!candidate.tool.empty() && !is_on_path(candidate.tool)) {
+    return candidate.tool + " is not on PATH";
+  }
+  return candidate.package.empty() ? "" : why_not_importable(python, candidate.package);
+}
+
+void check_names(const Words& asked) {
+  Words names;
+  std::string listed;
+  for (const Candidate& candidate : candidates()) {
+    names.push_back(candidate.name);
+    listed += " " + candidate.name;
+  }
+  for (const std::string& name : asked) {
+    if (!holds(names, name)) {
+      throw Failure(Status::usage, "no peer is named '{}'; there are:{}", name, listed);
+    }
+  }
+}
+
+}  // namespace
+
+bool Peer::runs(std::string_view workload) const { return only.empty() || holds(only, workload); }
+
+Measurement Peer::measure(std::string_view workload) const {
+  Words arguments = command;
+  arguments.emplace_back(workload);
+  const Finished finished = run_process(arguments);
+  if (!finished.succeeded) {
+    throw Failure(Status::failed, "{} {} on {}", name, finished.ending, workload);
+  }
+  std::istringstream lines(finished.output);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with('{')) continue;  // Some peers print a banner.
+    try {
+      const std::optional<Result> result = parse_result(line);
+      if (result && result->workload == workload) return {result->seconds, result->check};
+    } catch (const std::invalid_argument& error) {
+      throw Failure(Status::failed, "cannot read {}'s line {}: {}", name, line, error.what());
+    }
+  }
+  throw Failure(Status::failed, "{} printed no result for {}", name, workload);
+}
+
+std::string why_not_importable(const std::string& python, const std::string& package) {
+  const Finished finished = run_process(
+      {python, "-c",
+       "import importlib.util, sys; print(bool(importlib.util.find_spec(sys.argv[1])))", package});
+  if (!finished.succeeded) return python + " " + finished.ending;
+  if (finished.output.starts_with("True")) return "";
+  return fmt::format("{} has no package {} (see --python)", python, package);
+}
+
+std::vector<Peer> find_peers(const Options& options, std::ostream& log) {
+  check_names(options.peers);
+  std::vector<Peer> peers;
+  for (const Candidate& candidate : candidates()) {
+    const bool asked_for = holds(options.peers, candidate.name);
+    if (!asked_for && !options.peers.empty()) continue;
+    const std::string path = options.peer_dir + "/" + candidate.file;
+    const std::string reason = why_absent(candidate, path, options.python);
+    if (reason.empty()) {
+      peers.push_back({candidate.name,
+                       candidate.package.empty() ? Words{path} : Words{options.python, path},
+                       candidate.only});
+    } else if (asked_for) {
+      throw Failure(Status::failed, "{} is absent: {}", candidate.name, reason);
+    } else {
+      log << candidate.name << " is absent: " << reason << "\n";
+    }
+  }
+  if (peers.empty()) throw Failure(Status::failed, "there is no peer to compare with");
+  return peers;
+}
+
+}  // namespace kiln::bench

@@ -1,0 +1,17 @@
+// Each workload's check value, computed by plain loops on the host, with no part of Kiln.
+#pragma once
+
+#include "benchmarks/problem.hpp"
+
+namespace kiln::bench::reference {
+
+double triad(Size size);
+double dot(Size size);
+double heat(Size size);
+double nbody(Size size);
+double mandelbrot(Size size);
+double lognormal(Size size);
+double mpm(Size size);
+double launch(Size size);
+
+}  // namespace kiln::bench::reference
