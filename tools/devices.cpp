@@ -1,0 +1,26 @@
+#include <fmt/format.h>
+
+#include <kiln/backend.hpp>
+
+#include "tools/commands.hpp"
+
+namespace kiln::cli {
+
+void devices() {
+  constexpr double kGibibyte = 1024.0 * 1024.0 * 1024.0;
+  const std::vector<BackendStatus> backends = list_backends();
+  if (backends.empty()) fmt::print("This build of Kiln has no back end.\n");
+  for (const BackendStatus& backend : backends) {
+    if (backend.devices.empty()) fmt::print("{}: absent: {}\n", backend.name, backend.reason);
+    for (const DeviceInfo& device : backend.devices) {
+      fmt::print("{}: {}\n", device.id, device.name);
+      fmt::print("  driver:         {}\n", device.driver);
+      fmt::print("  compute units:  {}\n", device.compute_units);
+      fmt::print("  memory:         {:.1f} GiB\n",
+                 static_cast<double>(device.memory_bytes) / kGibibyte);
+      fmt::print("  targets:        {}\n", fmt::join(device.targets, ", "));
+    }
+  }
+}
+
+}  // namespace kiln::cli

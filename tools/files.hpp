@@ -1,0 +1,62 @@
+// The files that a command reads and writes.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <fstream>
+#include <kiln/compile_options.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace kiln::cli {
+
+/// Throws with the path and the reason.
+std::ifstream open_input(const std::string& path);
+
+/// A module file, source or IR.
+struct KernelFile {
+  explicit KernelFile(const std::string& path);
+
+  std::span<const std::byte> bytes() const { return std::as_bytes(std::span(text)); }
+
+  std::string text;
+  bool is_module = false;  ///< By its first bytes, or by its name if those are damaged.
+};
+
+/// Throws if options were given for a module file, on which they would have no effect.
+void check_no_compile_options(const std::string& path, const CompileOptions& options);
+
+/// Throws if stdout could not take what was printed.
+void flush_output();
+
+/// Files that are replaced together or not at all. Until commit(), nothing is seen of them.
+class OutputFiles {
+ public:
+  OutputFiles() = default;
+  OutputFiles(const OutputFiles&) = delete;
+  OutputFiles& operator=(const OutputFiles&) = delete;
+  ~OutputFiles();
+
+  /// Throws now if `path` cannot be written, so that no long run is wasted.
+  void reserve(const std::string& path);
+  /// Adds bytes to a reserved file.
+  void append(const std::string& path, std::span<const std::byte> bytes);
+  void commit();
+
+ private:
+  struct Output {
+    std::string path;                   // As the user spelled it.
+    std::filesystem::path destination;  // With links resolved, so that they stay links.
+    std::filesystem::path temporary;    // Empty for a pipe or device, which has no old contents.
+    std::filesystem::path backup;
+    std::vector<std::byte> held;  // For a pipe or device.
+    bool existed = false;
+  };
+
+  void restore(std::size_t count);
+
+  std::vector<Output> outputs_;
+};
+
+}  // namespace kiln::cli
