@@ -1,0 +1,3 @@
+#include <kiln/kernel.hpp>
+
+KILN_KERNEL int seven() { return 7; }
