@@ -3,25 +3,25 @@
 namespace kiln::test {
 namespace {
 
-using Run = Command;
+using Running = Command;
 
 const std::string kAxpy = " 'axpy<float>' --range 3 y=float32.npy x=float32.npy a=2 ";
 const std::string kAxpyResult = "y = [3, 6, 300]\n";
 
-TEST_F(Run, SavesAndPrintsResults) {
+TEST_F(Running, SavesAndPrintsResults) {
   EXPECT_EQ(output_of("kiln run sim.cpp" + kAxpy + "--device cpu --save y=out.npy --print y"),
             kAxpyResult);
   EXPECT_EQ(contents_of("out.npy"), "float32 [3, 6, 300]");
   EXPECT_EQ(contents_of("float32.npy"), "float32 [1, 2, 100]");
 }
 
-TEST_F(Run, LargeIntegersAreExact) {
+TEST_F(Running, LargeIntegersAreExact) {
   EXPECT_EQ(output_of("kiln run sim.cpp 'axpy<long>' --range 1 y=zeros x=int64.npy "
                       "a=-9007199254740993 --print y"),
             "y = [-9007199254740993]\n");
 }
 
-TEST_F(Run, TakesRangesWithOriginsAndArraysInAnyOrder) {
+TEST_F(Running, TakesRangesWithOriginsAndArraysInAnyOrder) {
   for (const std::string file : {"grid_v3.npy", "grid_fortran.npy", "grid_big_endian.npy"}) {
     EXPECT_EQ(
         output_of("kiln run sim.cpp shift --range 2,1:3 --print out out=zeros by=-1 in=" + file),
@@ -29,28 +29,28 @@ TEST_F(Run, TakesRangesWithOriginsAndArraysInAnyOrder) {
   }
 }
 
-TEST_F(Run, TakesEmptyArraysAndPipes) {
+TEST_F(Running, TakesEmptyArraysAndPipes) {
   output_of(
       "cat empty.npy | kiln run sim.cpp 'axpy<float>' --range 0 y=/dev/stdin x=empty.npy "
       "a=1 --save y=/dev/stdout | cat >out.npy");
   EXPECT_EQ(read_text(folder_ / "out.npy"), read_text(folder_ / "empty.npy"));
 }
 
-TEST_F(Run, PrintsReductionsFromTheirIdentityOrAGivenStart) {
+TEST_F(Running, PrintsReductionsFromTheirIdentityOrAGivenStart) {
   EXPECT_EQ(output_of("kiln run sim.cpp tally --range -4:-1"),
             "total = -9\nleast = -4\nmost = -2\n");
   EXPECT_EQ(output_of("kiln run sim.cpp tally --range 3:5 total=100"),
             "total = 107\nleast = 3\nmost = 4\n");
 }
 
-TEST_F(Run, PrintsAndSavesAReturnedValue) {
+TEST_F(Running, PrintsAndSavesAReturnedValue) {
   EXPECT_EQ(output_of("kiln run sim.cpp twice x=rank0.npy --save return=out.npy"),
             "given 2.5\nreturn = 5\n");
   EXPECT_EQ(contents_of("out.npy"), "float32 5");
   EXPECT_EQ(output_of("kiln run sim.cpp twice x=-1"), "given -1\nreturn = -2\n");
 }
 
-TEST_F(Run, TakesPackMembersVecsAndStructs) {
+TEST_F(Running, TakesPackMembersVecsAndStructs) {
   EXPECT_EQ(output_of("kiln run sim.cpp pull --range 2 state.particles=raw.npy second=true "
                       "'state.forces[0]=zeros:0' 'state.forces[1]=zeros' 'state.gravity=[2, -4]' "
                       "--print 'state.forces[1]' --save state.particles=out.npy"),
@@ -58,14 +58,14 @@ TEST_F(Run, TakesPackMembersVecsAndStructs) {
   EXPECT_EQ(contents_of("out.npy"), "struct of 8 bytes [0000c03f08000000, 0000204009000000]");
 }
 
-TEST_F(Run, ProfilesAndTraces) {
+TEST_F(Running, ProfilesAndTraces) {
   EXPECT_THAT(output_of("kiln run sim.cpp" + kAxpy + "--profile --trace trace.json"),
               AllOf(HasSubstr("axpy<float>"), HasSubstr("float32[3]")));
   EXPECT_THAT(read_text(folder_ / "trace.json"),
               AllOf(HasSubstr("traceEvents"), HasSubstr("axpy<float>")));
 }
 
-TEST_F(Run, TakesSourceWithABomAndCrlfUnderAnyPath) {
+TEST_F(Running, TakesSourceWithABomAndCrlfUnderAnyPath) {
   folder_.write("mes données/é.hpp", "\xef\xbb\xbf#define SUM 1 + \\\r\n 2\r\n");
   folder_.write("mes données/ma sim.cpp",
                 "\xef\xbb\xbf#include <kiln/kernel.hpp>\r\n#include \"é.hpp\"\r\n"
@@ -78,7 +78,7 @@ TEST_F(Run, TakesSourceWithABomAndCrlfUnderAnyPath) {
               HasSubstr("mes données/ma sim.cpp:4"));
 }
 
-TEST_F(Run, AFailedRunChangesNoFile) {
+TEST_F(Running, AFailedRunChangesNoFile) {
   folder_.write("old.npy", "old");
   fs::create_directory(folder_ / "folder");
   output_of("kiln build sim.cpp -o sim.kiln");
@@ -100,7 +100,7 @@ TEST_F(Run, AFailedRunChangesNoFile) {
   }
 }
 
-TEST_F(Run, SavingKeepsLinksAndPermissionsAndMayReplaceAnInput) {
+TEST_F(Running, SavingKeepsLinksAndPermissionsAndMayReplaceAnInput) {
   fs::create_symlink("float32.npy", folder_ / "link.npy");
   fs::permissions(folder_ / "float32.npy", fs::perms{0640});
   const std::size_t count = folder_.names().size();
@@ -111,7 +111,7 @@ TEST_F(Run, SavingKeepsLinksAndPermissionsAndMayReplaceAnInput) {
   EXPECT_THAT(folder_.names(), SizeIs(count));
 }
 
-TEST_F(Run, MistakesAreNamed) {
+TEST_F(Running, MistakesAreNamed) {
   const std::string axpy = "sim.cpp 'axpy<float>' --range 3 y=zeros ";
   for (const auto& [line, reason] : std::vector<std::pair<std::string, std::string>>{
            {"absent.cpp k", "cannot read 'absent.cpp': No such file"},
@@ -136,7 +136,7 @@ TEST_F(Run, MistakesAreNamed) {
   }
 }
 
-TEST_F(Run, SixteenProcessesShareAColdCacheAndAWarmStartLoadsNoCompiler) {
+TEST_F(Running, SixteenProcessesShareAColdCacheAndAWarmStartLoadsNoCompiler) {
   const std::string run = "KILN_CACHE_DIR=cache kiln run sim.cpp" + kAxpy + "--print y";
   std::string all;
   std::string expected;
@@ -153,7 +153,7 @@ TEST_F(Run, SixteenProcessesShareAColdCacheAndAWarmStartLoadsNoCompiler) {
                               Not(HasSubstr("libkiln_compiler")), Not(HasSubstr("libLLVM"))));
 }
 
-TEST_F(Run, AModuleFileNeedsNoCompilerAndSourceSaysThatItDoes) {
+TEST_F(Running, AModuleFileNeedsNoCompilerAndSourceSaysThatItDoes) {
   output_of("kiln build sim.cpp -o sim.kiln");
   const std::string bare = "KILN_CACHE=off KILN_COMPILER_LIBRARY=./absent.so kiln run ";
   EXPECT_EQ(output_of(bare + "sim.kiln" + kAxpy + "--print y"), kAxpyResult);
@@ -161,6 +161,10 @@ TEST_F(Run, AModuleFileNeedsNoCompilerAndSourceSaysThatItDoes) {
               AllOf(HasSubstr("'sim.cpp' needs Kiln's compiler"), HasSubstr("absent.so")));
   EXPECT_THAT(failure_of("KILN_CACHE=off KILN_COMPILER_LIBRARY=libm.so.6 kiln run sim.cpp" + kAxpy),
               HasSubstr("'libm.so.6' is not Kiln's compiler"));
+  EXPECT_THAT(
+      failure_of("KILN_CACHE=off KILN_COMPILER_LIBRARY='" KILN_OTHER_COMPILER "' kiln run sim.cpp" +
+                 kAxpy),
+      HasSubstr("belongs to another build of Kiln"));
   EXPECT_THAT(failure_of("kiln run sim.kiln --fast-math" + kAxpy), HasSubstr("already compiled"));
 }
 

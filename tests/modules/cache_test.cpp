@@ -2,6 +2,7 @@
 #include <latch>
 #include <thread>
 
+#include "core/modules/compiler_loader.hpp"
 #include "core/modules/program.hpp"
 #include "platform/host_cpu.hpp"
 #include "tests/modules/processes.hpp"
@@ -126,6 +127,17 @@ TEST_F(Cache, TheWorkingFolderCountsOnlyWhereAPathIsRelativeToIt) {
   }
   fs::current_path(home);
   EXPECT_EQ(sources(), 3U);
+}
+
+TEST_F(Cache, KeysNameTheCompilersBuildAndTheLlvmThatItLoads) {
+  compile(kKernel);
+  const std::string maps = read_text("/proc/self/maps");
+  const std::size_t name = maps.find("/libLLVM");
+  ASSERT_NE(name, std::string::npos);
+  const std::size_t begin = maps.rfind(' ', name) + 1;
+  const std::string llvm = maps.substr(begin, maps.find('\n', name) - begin);
+  EXPECT_THAT(compiler_version(), AllOf(HasSubstr(std::string(compiler_build_id())),
+                                        HasSubstr(std::to_string(fs::file_size(llvm)))));
 }
 
 TEST_F(Cache, DamagedEntriesCostOneRecompileAndOneWarning) {
