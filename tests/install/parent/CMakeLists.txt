@@ -1,0 +1,50 @@
+# A project that fetches Kiln from KILN_URL, and checks that Kiln leaves it alone.
+cmake_minimum_required(VERSION 3.25)
+project(parent CXX)
+include(CTest)
+include(FetchContent)
+
+function(describe_settings result)
+  set(text "")
+  foreach(name CMAKE_BUILD_TYPE CMAKE_CXX_FLAGS CMAKE_CXX_FLAGS_RELEASE CMAKE_CXX_STANDARD
+               CMAKE_CXX_COMPILER_LAUNCHER CMAKE_CXX_VISIBILITY_PRESET CMAKE_EXE_LINKER_FLAGS
+               CMAKE_POSITION_INDEPENDENT_CODE CMAKE_RUNTIME_OUTPUT_DIRECTORY CMAKE_MODULE_PATH
+               CMAKE_INSTALL_PREFIX CMAKE_PROJECT_VERSION BUILD_SHARED_LIBS BUILD_TESTING)
+    string(APPEND text "${name}=${${name}}\n")
+  endforeach()
+  foreach(name COMPILE_OPTIONS COMPILE_DEFINITIONS INCLUDE_DIRECTORIES LINK_OPTIONS)
+    get_directory_property(value ${name})
+    string(APPEND text "${name}=${value}\n")
+  endforeach()
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+function(check_target_names folder)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  list(FILTER targets EXCLUDE REGEX "^kiln")
+  if(targets)
+    message(FATAL_ERROR "Kiln took target names that are not its own: ${targets}")
+  endif()
+  get_directory_property(children DIRECTORY ${folder} SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    check_target_names(${child})
+  endforeach()
+endfunction()
+
+describe_settings(before)
+FetchContent_Declare(kiln GIT_REPOSITORY ${KILN_URL} GIT_TAG ${KILN_COMMIT})
+FetchContent_MakeAvailable(kiln)
+describe_settings(after)
+if(NOT before STREQUAL after)
+  message(FATAL_ERROR "Kiln changed its parent's settings from\n${before}to\n${after}")
+endif()
+check_target_names(${kiln_SOURCE_DIR})
+
+add_executable(outside ../outside/main.cpp)
+target_link_libraries(outside PRIVATE kiln::kiln)
+add_test(NAME source COMMAND outside source ${PROJECT_SOURCE_DIR}/../outside/kernels.cpp)
+
+if(KILN_WITH_COMPILER)
+  kiln_add_module(kernels SOURCE ../outside/kernels.cpp EMBED_IN outside)
+  add_test(NAME embedded COMMAND outside embedded)
+endif()
