@@ -1,6 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
+set(parent_version "${CMAKE_PROJECT_VERSION}")
 project(kiln VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Runs simulation kernels, written in plain C++, on any device")
+
+# CMake lends a subproject's version to a parent that has none, and CPack would use it.
+if(NOT PROJECT_IS_TOP_LEVEL AND parent_version STREQUAL "")
+  foreach(part IN ITEMS "" _MAJOR _MINOR _PATCH _TWEAK)
+    unset(CMAKE_PROJECT_VERSION${part} CACHE)
+  endforeach()
+endif()
 
 option(KILN_WITH_COMPILER "Build libkiln_compiler, which needs LLVM, Clang and LLD 22" ON)
 option(KILN_WITH_CPU "Build the CPU back end" ON)
