@@ -1,0 +1,26 @@
+if(NOT KILN_WITH_COMPILER OR NOT KILN_WITH_CPU)
+  return()
+endif()
+
+kiln_add_test(core
+  SOURCES
+    argument_test.cpp
+    concurrency_test.cpp
+    dlpack_test.cpp
+    failure_test.cpp
+    lifetime_test.cpp
+    profiler_test.cpp
+    recording_test.cpp
+    remote_like_device.cpp
+    support.cpp
+    tensor_test.cpp
+    type_of_test.cpp
+    variant_test.cpp
+  USES kiln nlohmann_json::nlohmann_json)
+target_include_directories(test-core SYSTEM PRIVATE ${KILN_DLPACK_INCLUDE_DIR})
+target_compile_definitions(test-core PRIVATE KILN_CORE_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+
+# A program of its own, since it replaces operator new.
+kiln_add_test(core-allocations SOURCES allocation_test.cpp USES kiln)
+target_compile_definitions(test-core-allocations
+                           PRIVATE KILN_CORE_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
