@@ -133,10 +133,8 @@ TEST(Fork, AChildUsesAnExecutorThatAnotherThreadWasUsing) {
     const pid_t child = fork();
     if (child == 0) {
       alarm(60);
-      // Small enough to need no new thread, which ThreadSanitizer forbids after such a fork.
-      const Tensor few = x.slice(0, 0, 4);
-      add.launch({4}, few, 2);
-      _exit(few.to_vector<int>() == Ints(4, 3) ? 0 : 1);
+      add.launch(x.shape(), x, 2);
+      _exit(x.to_vector<int>() == Ints(1 << 18, 3) ? 0 : 1);
     }
     int status = -1;
     ASSERT_EQ(waitpid(child, &status, 0), child);
