@@ -99,8 +99,9 @@ void ExecutorState::follow(ExecutorState& leader, const std::shared_ptr<Checkpoi
   queue_->device()->follow(leader.queue_->device(), checkpoint->mark);
   const Ticket ticket = results_->take_ticket();
   for (const Followed& followed : added) {
-    const bool known =
-        std::ranges::find(followed_, followed.checkpoint, &Followed::checkpoint) != followed_.end();
+    const bool known = std::ranges::any_of(followed_, [&](const Followed& other) {
+      return other.checkpoint == followed.checkpoint && other.thread == this_thread_key();
+    });
     if (known || followed.channel == results_) continue;
     followed_.push_back({followed.channel, followed.checkpoint, ticket, this_thread_key()});
   }

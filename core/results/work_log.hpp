@@ -24,13 +24,12 @@ class WorkLog {
   };
 
   void add(std::uint64_t key, Ticket ticket) {
-    for (auto it = work_.rbegin(); it != work_.rend(); ++it) {
-      if (it->key == key) {
-        it->last = ticket;
-        return;
-      }
+    const auto known = std::ranges::find(work_.rbegin(), work_.rend(), key, &Work::key);
+    if (known == work_.rend()) {
+      work_.push_back({key, ticket, ticket});
+    } else {
+      known->last = ticket;
     }
-    work_.push_back({key, ticket, ticket});
   }
 
   void forget_through(Ticket ticket) {

@@ -93,6 +93,7 @@ struct Export {
   Tensor tensor;
   std::array<std::int64_t, Shape::kMaxRank> shape{};
   std::array<std::int64_t, Shape::kMaxRank> strides{};
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device type is set at once.
   Managed managed{};
 };
 

@@ -42,6 +42,7 @@ class Argument {
               : kKind == TypeKind::signed_int ? Kind::signed_integer
                                               : Kind::unsigned_integer;
       using Exact = std::conditional_t<std::is_same_v<T, char>, signed char, T>;
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number, and keeps its sign.
       integer_ = static_cast<std::uint64_t>(static_cast<Exact>(value));
     }
   }
