@@ -1,0 +1,68 @@
+# LLVM's own CMake package is not used: it wants every tool installed, and sets global state.
+find_program(KILN_LLVM_CONFIG NAMES llvm-config-22 llvm-config)
+if(KILN_LLVM_CONFIG)
+  execute_process(COMMAND ${KILN_LLVM_CONFIG} --version --includedir --libdir
+                  OUTPUT_VARIABLE llvm OUTPUT_STRIP_TRAILING_WHITESPACE)
+  string(REPLACE "\n" ";" llvm "${llvm}")
+  list(POP_FRONT llvm llvm_version llvm_include_dir llvm_library_dir)
+endif()
+if(NOT llvm_version MATCHES "^22\\.")
+  message(FATAL_ERROR "Kiln's compiler needs LLVM, Clang and LLD 22. Install them (on Debian: "
+    "llvm-22-dev libclang-22-dev libclang-cpp22-dev liblld-22-dev), set KILN_LLVM_CONFIG to their "
+    "llvm-config, or build the runtime alone with -DKILN_WITH_COMPILER=OFF.")
+endif()
+foreach(name IN ITEMS LLVM clang-cpp lldELF lldCommon)
+  find_library(KILN_LIB_${name} ${name} PATHS ${llvm_library_dir} NO_DEFAULT_PATH REQUIRED)
+endforeach()
+find_package(ZLIB REQUIRED)
+find_library(KILN_LIB_zstd zstd REQUIRED)
+file(REAL_PATH ${KILN_LIB_LLVM} llvm_library)
+set(KILN_LLVM_LIBRARY ${llvm_library} CACHE INTERNAL "The shared LLVM that the compiler uses")
+
+add_library(kiln_llvm INTERFACE)
+target_include_directories(kiln_llvm SYSTEM INTERFACE ${llvm_include_dir})
+target_link_libraries(kiln_llvm INTERFACE ${KILN_LIB_LLVM})
+
+file(GLOB_RECURSE kernel_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernel/*)
+add_custom_command(
+  OUTPUT embedded_headers.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/kernel
+          -DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/frontend/EmbedHeaders.cmake
+  DEPENDS ${kernel_headers} frontend/EmbedHeaders.cmake
+  VERBATIM)
+
+add_library(kiln_compiler SHARED
+  compiler.cpp
+  diagnostics.cpp
+  isolate.cpp
+  item.cpp
+  machine_code.cpp
+  cpu/cpu_target.cpp
+  cpu/system_math.cpp
+  cpu/wrapper.cpp
+  frontend/cpp_frontend.cpp
+  frontend/cpp_item.cpp
+  frontend/describe_kernel.cpp
+  frontend/file_system.cpp
+  frontend/ir_frontend.cpp
+  frontend/ir_signature.cpp
+  passes/arguments.cpp
+  passes/flatten.cpp
+  passes/guards.cpp
+  passes/legality.cpp
+  passes/math_functions.cpp
+  passes/optimizer.cpp
+  passes/portable.cpp
+  passes/reductions.cpp
+  passes/reports.cpp
+  passes/sites.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
+# This code only steers LLVM, so optimising it would cost build time and save nothing.
+target_compile_options(kiln_compiler PRIVATE -O0)
+target_link_libraries(kiln_compiler PRIVATE kiln_image kiln_platform ${KILN_LIB_lldELF}
+  ${KILN_LIB_lldCommon} ${KILN_LIB_clang-cpp} kiln_llvm ZLIB::ZLIB ${KILN_LIB_zstd})
+target_link_options(kiln_compiler PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined)
+set_target_properties(kiln_compiler PROPERTIES VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

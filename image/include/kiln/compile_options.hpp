@@ -9,8 +9,8 @@ namespace kiln {
 struct CompileOptions {
   /// Checks every index into a view, Vec, Mat or array. Asserts and division checks are always on.
   bool bounds_checks = true;
-  /// Allows reordered and fused arithmetic and less exact math functions, and assumes no NaN or
-  /// infinity.
+  /// Allows reordered and fused arithmetic and less exact math functions, which may lose NaNs and
+  /// infinities along the way.
   bool fast_math = false;
   /// Keeps line tables and optimises little, so that a debugger stops on a kernel's lines.
   bool debug = false;

@@ -1,0 +1,94 @@
+#include "compiler/machine_code.hpp"
+
+#include <lld/Common/Driver.h>
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Target/TargetMachine.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <span>
+
+#include "platform/fail.hpp"
+#include "platform/fork.hpp"
+
+LLD_HAS_DRIVER(elf)
+
+namespace kiln::compiler {
+namespace {
+
+std::string emit(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType type) {
+  llvm::SmallString<0> code;
+  llvm::raw_svector_ostream stream(code);
+  llvm::legacy::PassManager passes;
+  if (machine.addPassesToEmitFile(passes, stream, nullptr, type)) {
+    fail(ErrorCode::unsupported, "this LLVM cannot emit code for {}",
+         module.getTargetTriple().str());
+  }
+  passes.run(module);
+  return code.str().str();
+}
+
+}  // namespace
+
+std::unique_ptr<llvm::TargetMachine> make_machine(const std::string& triple,
+                                                  const std::string& processor,
+                                                  const std::string& features, bool optimise) {
+  std::string problem;
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(llvm::Triple(triple), problem);
+  if (target == nullptr) fail(ErrorCode::unsupported, "{}", problem);
+  llvm::TargetOptions options;
+  // Only operations flagged by fast math may fuse, so that default results match on all devices.
+  options.AllowFPOpFusion = llvm::FPOpFusion::Standard;
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      llvm::Triple(triple), processor, features, options, llvm::Reloc::PIC_, std::nullopt,
+      optimise ? llvm::CodeGenOptLevel::Aggressive : llvm::CodeGenOptLevel::None));
+}
+
+void retarget(llvm::Module& module, const llvm::TargetMachine& machine) {
+  module.setTargetTriple(machine.getTargetTriple());
+  module.setDataLayout(machine.createDataLayout());
+}
+
+std::string emit_object(llvm::Module& module, llvm::TargetMachine& machine) {
+  return emit(module, machine, llvm::CodeGenFileType::ObjectFile);
+}
+
+std::string emit_assembly(llvm::Module& module, llvm::TargetMachine& machine) {
+  return emit(module, machine, llvm::CodeGenFileType::AssemblyFile);
+}
+
+std::vector<std::byte> link_shared_object(const std::string& object,
+                                          const std::vector<std::string>& arguments) {
+  // A file in memory, so that linking needs no writable folder.
+  const int input = memfd_create("kiln.o", MFD_CLOEXEC);
+  const llvm::scope_exit close_input([&] { close(input); });
+  if (input < 0 || write(input, object.data(), object.size()) != std::ssize(object)) {
+    fail(ErrorCode::io, "cannot hand an object to the linker: {}", std::strerror(errno));
+  }
+  const std::string path = fmt::format("/proc/self/fd/{}", input);
+  std::vector<const char*> command{"ld.lld", "-shared", "--no-undefined", "--threads=1",
+                                   "-o",     "-",       path.c_str()};
+  for (const std::string& argument : arguments) command.push_back(argument.c_str());
+
+  // LLD keeps its state in globals.
+  static auto* const mutex = new platform::ForkSafeMutex(platform::LockRank::linker);
+  static bool usable = true;
+  const std::scoped_lock lock(*mutex);
+  if (!usable) fail(ErrorCode::internal, "the linker cannot run again after an earlier failure");
+  std::string output;
+  std::string errors;
+  llvm::raw_string_ostream output_stream(output);
+  llvm::raw_string_ostream error_stream(errors);
+  const lld::Result result =
+      lld::lldMain(command, output_stream, error_stream, {{lld::Gnu, &lld::elf::link}});
+  usable = result.canRunAgain;
+  if (result.retCode != 0) fail(ErrorCode::compile_failed, "linking failed: {}", errors);
+  const auto bytes = std::as_bytes(std::span(output));
+  return {bytes.begin(), bytes.end()};
+}
+
+}  // namespace kiln::compiler

@@ -1,0 +1,40 @@
+// How a target's wrapper reads a launch's argument block.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <kiln/image.hpp>
+#include <vector>
+
+#include "image/argument_layout.hpp"
+
+namespace kiln::compiler {
+
+class ArgumentBlock {
+ public:
+  ArgumentBlock(llvm::IRBuilder<>& builder, llvm::Value* block) : builder_(builder), block_(block) {}
+
+  llvm::Value* word(std::uint64_t offset) const;
+  llvm::Value* pointer(std::uint64_t offset) const;
+
+  /// Members of the abi::LaunchHeader.
+  llvm::Value* results() const;
+  llvm::Value* origin(int axis) const;
+  llvm::Value* extent(int axis) const;
+
+  /// The item function's arguments for a slot that is no reduction, with what a variant assumes
+  /// folded to constants.
+  std::vector<llvm::Value*> slot(const Slot& slot, const Assumptions& assumed) const;
+
+ private:
+  llvm::Value* load(llvm::Type* type, std::uint64_t offset) const;
+
+  llvm::IRBuilder<>& builder_;
+  llvm::Value* block_;
+};
+
+inline Assumptions assumptions_of(const Variant& variant, std::size_t slot) {
+  return slot < variant.slots.size() ? variant.slots[slot] : Assumptions{};
+}
+
+}  // namespace kiln::compiler
