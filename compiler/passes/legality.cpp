@@ -19,9 +19,9 @@ using llvm::Instruction;
 
 // An allow-list, because a back end ends the process on an intrinsic that it cannot select.
 bool is_portable(llvm::Intrinsic::ID intrinsic) {
-  using namespace llvm::Intrinsic;  // NOLINT(google-build-using-namespace)
+  using enum llvm::Intrinsic::IndependentIntrinsics;
   // clang-format off
-  static constexpr auto kPortable = std::to_array<ID>({
+  static constexpr auto kPortable = std::to_array<llvm::Intrinsic::ID>({
       abs, smin, smax, umin, umax, scmp, ucmp, bitreverse, bswap, ctlz, cttz, ctpop, fshl, fshr,
       sadd_sat, uadd_sat, ssub_sat, usub_sat, sadd_with_overflow, uadd_with_overflow,
       ssub_with_overflow, usub_with_overflow, smul_with_overflow, umul_with_overflow,
@@ -163,7 +163,7 @@ void check_constant(const Instruction& user, llvm::Constant& constant,
                                "at run time; make it constexpr, or pass it as an argument",
                                name));
     }
-    if (global->getGlobalSize(user.getDataLayout()) > kLargestTable ||
+    if (user.getDataLayout().getTypeAllocSize(global->getValueType()) > kLargestTable ||
         global->getAddressSpace() != 0) {
       refuse(user, fmt::format("constant '{}' is over 64 MiB, or in another address space", name));
     }
