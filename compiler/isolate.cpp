@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cfenv>
 #include <csignal>
@@ -14,6 +13,7 @@
 #include <exception>
 #include <fstream>
 
+#include "compiler/pipe.hpp"
 #include "platform/fail.hpp"
 
 namespace kiln::compiler {
@@ -63,33 +63,15 @@ void limit_child() {
   _exit(0);
 }
 
-std::string read_to_end(int input) {
-  std::string text;
-  std::array<char, 65536> buffer{};
-  for (;;) {
-    const ssize_t count = read(input, buffer.data(), buffer.size());
-    if (count > 0) {
-      text.append(buffer.data(), count);
-    } else if (count == 0 || errno != EINTR) {
-      return text;
-    }
-  }
-}
-
 }  // namespace
 
 std::optional<std::string> run_isolated(const std::function<std::string()>& work) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-    fail(ErrorCode::io, "cannot make a pipe to read LLVM IR: {}", std::strerror(errno));
-  }
+  Pipe replies;
   const pid_t child = fork();
-  const int cause = errno;
-  if (child == 0) be_child(work, ends[1]);
-  close(ends[1]);
-  std::string reply = child > 0 ? read_to_end(ends[0]) : "";
-  close(ends[0]);
-  if (child < 0) fail(ErrorCode::io, "cannot fork to read LLVM IR: {}", std::strerror(cause));
+  if (child < 0) fail(ErrorCode::io, "cannot fork to read LLVM IR: {}", std::strerror(errno));
+  if (child == 0) be_child(work, replies.write_end());
+  replies.finish_writing();
+  std::string reply = replies.drain();
   while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
   }
   const bool failed = reply.ends_with(kFailed);

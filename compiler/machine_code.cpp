@@ -10,8 +10,10 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <future>
 #include <span>
 
+#include "compiler/pipe.hpp"
 #include "platform/fail.hpp"
 #include "platform/fork.hpp"
 
@@ -63,31 +65,34 @@ std::string emit_assembly(llvm::Module& module, llvm::TargetMachine& machine) {
 
 std::vector<std::byte> link_shared_object(const std::string& object,
                                           const std::vector<std::string>& arguments) {
-  // A file in memory, so that linking needs no writable folder.
-  const int input = memfd_create("kiln.o", MFD_CLOEXEC);
-  const llvm::scope_exit close_input([&] { close(input); });
-  if (input < 0 || write(input, object.data(), object.size()) != std::ssize(object)) {
-    fail(ErrorCode::io, "cannot hand an object to the linker: {}", std::strerror(errno));
-  }
-  const std::string path = fmt::format("/proc/self/fd/{}", input);
-  std::vector<const char*> command{"ld.lld", "-shared", "--no-undefined", "--threads=1",
-                                   "-o",     "-",       path.c_str()};
-  for (const std::string& argument : arguments) command.push_back(argument.c_str());
-
   // LLD keeps its state in globals.
   static auto* const mutex = new platform::ForkSafeMutex(platform::LockRank::linker);
   static bool usable = true;
   const std::scoped_lock lock(*mutex);
   if (!usable) fail(ErrorCode::internal, "the linker cannot run again after an earlier failure");
-  std::string output;
+
+  // LLD only takes paths. A file in memory and a pipe spare it the need for a writable folder.
+  const int input = memfd_create("kiln.o", MFD_CLOEXEC);
+  const llvm::scope_exit close_input([&] { close(input); });
+  if (input < 0 || write(input, object.data(), object.size()) != std::ssize(object)) {
+    fail(ErrorCode::io, "cannot hand an object to the linker: {}", std::strerror(errno));
+  }
+  Pipe output;
+  std::future<std::string> linked = std::async(std::launch::async, [&] { return output.drain(); });
+  const std::string input_path = fmt::format("/proc/self/fd/{}", input);
+  const std::string output_path = fmt::format("/proc/self/fd/{}", output.write_end());
+  std::vector<const char*> command{"ld.lld", "-shared",           "--no-undefined",  "--threads=1",
+                                   "-o",     output_path.c_str(), input_path.c_str()};
+  for (const std::string& argument : arguments) command.push_back(argument.c_str());
+
   std::string errors;
-  llvm::raw_string_ostream output_stream(output);
-  llvm::raw_string_ostream error_stream(errors);
-  const lld::Result result =
-      lld::lldMain(command, output_stream, error_stream, {{lld::Gnu, &lld::elf::link}});
+  llvm::raw_string_ostream stream(errors);
+  const lld::Result result = lld::lldMain(command, stream, stream, {{lld::Gnu, &lld::elf::link}});
+  output.finish_writing();
   usable = result.canRunAgain;
+  const std::string code = linked.get();
   if (result.retCode != 0) fail(ErrorCode::compile_failed, "linking failed: {}", errors);
-  const auto bytes = std::as_bytes(std::span(output));
+  const auto bytes = std::as_bytes(std::span(code));
   return {bytes.begin(), bytes.end()};
 }
 
