@@ -159,6 +159,9 @@ Translation translate_cpp(llvm::LLVMContext& context, const Source& source,
     add_item_function(*translation.module, kernel);
     translation.kernels.push_back(kernel.signature);
   }
+  // Clang looks the source up by name, but compiles the text that it was handed.
+  llvm::SmallString<256> own_path(source.path);
+  if (!llvm::sys::fs::make_absolute(own_path)) read.erase(own_path.str().str());
   for (const auto& [path, digest] : read) translation.dependencies.push_back({path, digest});
   return translation;
 }

@@ -50,11 +50,12 @@ class Key {
 
 bool is_unchanged(const Dependency& dependency) {
   const std::optional<platform::FileStatus> status = platform::file_status(dependency.path);
-  if (!status || !status->regular) return dependency.digest.empty();
+  // A missing path can be a folder of headers, so anything that appears there counts.
+  if (dependency.digest.empty()) return !status;
+  if (!status || !status->regular) return false;
   try {
-    return !dependency.digest.empty() &&
-           platform::digest(platform::read_file(dependency.path, kMaxModuleBytes)) ==
-               dependency.digest;
+    return platform::digest(platform::read_file(dependency.path, kMaxModuleBytes)) ==
+           dependency.digest;
   } catch (const Error&) {
     return false;  // The compiler will say what is wrong with the file.
   }

@@ -26,11 +26,11 @@ TEST_F(Program, ListsDevices) {
 TEST_F(Build, InspectShowsWhatWasBuilt) {
   output_of(
       "kiln build --target x86-64-v2 --target portable --specialize shift:by=1 sim.cpp "
-      "--fast-math --no-bounds-checks -DN=1,2 -o sim.kiln");
+      "--fast-math --no-bounds-checks -DSIZES=1,2 -o sim.kiln");
   const std::string signature = "  axpy<float>(Index<1>, View<float32> y, View<const float32> x";
   EXPECT_THAT(output_of("kiln inspect sim.kiln"),
               AllOf(HasSubstr("sim.kiln: format 1"), HasSubstr(signature),
-                    HasSubstr("bounds checks off, fast math on, -DN=1,2\n"),
+                    HasSubstr("bounds checks off, fast math on, -DSIZES=1,2\n"),
                     HasSubstr("  x86-64-v2, "), HasSubstr("    shift (general)\n"),
                     HasSubstr("    shift (by=1)\n"), HasSubstr("  portable, ")));
   EXPECT_THAT(output_of("kiln inspect sim.cpp"), HasSubstr(signature));
