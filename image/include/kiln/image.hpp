@@ -46,6 +46,8 @@ struct Entry {
   std::string kernel;  ///< Its Signature::name.
   Variant variant;
   std::string symbol;
+  /// On a GPU, the bytes that one block's reductions take, a multiple of 8; 0 if there are none.
+  std::uint32_t partial_bytes = 0;
 
   friend bool operator==(const Entry&, const Entry&) = default;
 };
