@@ -60,7 +60,8 @@ class Queues {
   /// The device's lasting error, or success.
   Status error_of(int device) const;
   void set_error(int device, Status status) { errors_[device] = status; }
-  void clear_errors() { errors_.clear(); }
+  /// Drops the work of lost devices, and makes them usable again.
+  void clear_errors();
 
   void hold(bool held) { held_ = held; }
   std::uint64_t pending() const;
