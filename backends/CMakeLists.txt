@@ -1,8 +1,18 @@
 # Linking kiln_backends also brings the objects of each back end that is switched on.
 kiln_add_layer(backends SOURCES builtin_backends.cpp USES kiln_device_api)
-target_compile_definitions(kiln_backends PRIVATE KILN_WITH_CPU=$<BOOL:${KILN_WITH_CPU}>)
 
-if(KILN_WITH_CPU)
-  add_subdirectory(cpu)
-  target_link_libraries(kiln_backends INTERFACE $<TARGET_OBJECTS:kiln_backend_cpu>)
+function(kiln_add_backend_folder folder)
+  add_subdirectory(${folder})
+  target_link_libraries(kiln_backends INTERFACE $<TARGET_OBJECTS:kiln_backend_${folder}>)
+endfunction()
+
+if(KILN_WITH_CUDA OR KILN_WITH_AMDGPU)
+  kiln_add_backend_folder(gpu)
 endif()
+foreach(folder IN ITEMS cpu cuda amdgpu)
+  string(TOUPPER KILN_WITH_${folder} switch)
+  target_compile_definitions(kiln_backends PRIVATE ${switch}=$<BOOL:${${switch}}>)
+  if(${switch})
+    kiln_add_backend_folder(${folder})
+  endif()
+endforeach()

@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "backends/amdgpu/amdgpu_backend.hpp"
 #include "backends/cpu/cpu_backend.hpp"
+#include "backends/cuda/cuda_backend.hpp"
 #include "platform/fail.hpp"
 
 namespace kiln {
@@ -37,6 +39,16 @@ std::vector<NamedBackend> builtin_backends() {
     backends.push_back({"cpu", cpu::make_backend()});
   } else {
     backends.push_back({"cpu", std::make_shared<SwitchedOff>("KILN_WITH_CPU")});
+  }
+  if constexpr (KILN_WITH_CUDA) {
+    backends.push_back({"cuda", cuda::make_backend()});
+  } else {
+    backends.push_back({"cuda", std::make_shared<SwitchedOff>("KILN_WITH_CUDA")});
+  }
+  if constexpr (KILN_WITH_AMDGPU) {
+    backends.push_back({"amdgpu", amdgpu::make_backend()});
+  } else {
+    backends.push_back({"amdgpu", std::make_shared<SwitchedOff>("KILN_WITH_AMDGPU")});
   }
   return backends;
 }

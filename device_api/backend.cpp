@@ -49,8 +49,24 @@ std::shared_ptr<Device> open_named(std::string_view name, const DeviceOptions& o
        name.substr(0, colon), known);
 }
 
+BackendStatus status_of(const NamedBackend& entry) {
+  BackendStatus status{.name = entry.name};
+  try {
+    status.devices = entry.backend->devices();
+    if (status.devices.empty()) status.reason = "it found no device";
+  } catch (const std::exception& error) {
+    status.reason = error.what();
+  }
+  return status;
+}
+
 std::shared_ptr<Device> open_best(const DeviceOptions& options) {
-  const std::vector<BackendStatus> statuses = list_backends();
+  std::vector<BackendStatus> statuses;
+  for (const NamedBackend& entry : registered_backends()) {
+    statuses.push_back(entry.backend->may_have_devices()
+                           ? status_of(entry)
+                           : BackendStatus{entry.name, {}, "it found no device"});
+  }
   const DeviceInfo* best = nullptr;
   std::string reasons;
   for (const BackendStatus& status : statuses) {
@@ -66,6 +82,8 @@ std::shared_ptr<Device> open_best(const DeviceOptions& options) {
 }  // namespace
 
 Backend::~Backend() = default;
+
+bool Backend::may_have_devices() { return true; }
 
 void register_backend(const std::string& name, std::shared_ptr<Backend> backend) {
   if (name.empty() || name == kAuto || name.find(':') != std::string::npos) {
@@ -83,15 +101,7 @@ void register_backend(const std::string& name, std::shared_ptr<Backend> backend)
 
 std::vector<BackendStatus> list_backends() {
   std::vector<BackendStatus> statuses;
-  for (const NamedBackend& entry : registered_backends()) {
-    BackendStatus& status = statuses.emplace_back(BackendStatus{.name = entry.name});
-    try {
-      status.devices = entry.backend->devices();
-      if (status.devices.empty()) status.reason = "it found no device";
-    } catch (const std::exception& error) {
-      status.reason = error.what();
-    }
-  }
+  for (const NamedBackend& entry : registered_backends()) statuses.push_back(status_of(entry));
   return statuses;
 }
 

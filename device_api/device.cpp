@@ -16,4 +16,8 @@ void Device::follow(const std::shared_ptr<Device>& other, MarkId mark) {
 
 void* Device::native_stream() { return nullptr; }
 
+void Device::follow_stream(void* /*stream*/) {}
+
+bool Device::lead_stream(void* /*stream*/) { return false; }
+
 }  // namespace kiln

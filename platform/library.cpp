@@ -102,6 +102,12 @@ Library Library::open(const std::string& name) {
   return library;
 }
 
+bool Library::is_loaded(const std::string& name) {
+  Library library;
+  library.handle_ = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  return library.handle_ != nullptr;
+}
+
 Library Library::from_bytes(std::span<const std::byte> elf, bool debuggable) {
   Library library;
   const char* folder = std::getenv("KILN_IMAGE_DIR");

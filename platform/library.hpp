@@ -14,6 +14,9 @@ class Library {
   /// loader's own reason.
   static Library open(const std::string& name);
 
+  /// Whether the process has already loaded a library of this name.
+  static bool is_loaded(const std::string& name);
+
   /// Loads an ELF shared object. With `debuggable`, a debugger can read it while it is loaded.
   /// If KILN_IMAGE_DIR is set it is written there and kept, so that perf can name its functions.
   /// Throws invalid_file with the loader's reason, or io if no file can hold it.

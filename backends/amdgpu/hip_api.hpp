@@ -2,6 +2,7 @@
 // their headers. Enumerations are ints. A test compares all of it with hip_runtime_api.h.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -14,10 +15,15 @@ struct ihipStream_t;
 
 namespace kiln::hip {
 
+inline constexpr int kErrorInvalidValue = 1;
 inline constexpr int kErrorOutOfMemory = 2;
 inline constexpr int kErrorNoDevice = 100;
 inline constexpr int kErrorInvalidDevice = 101;
 inline constexpr int kErrorNotReady = 600;
+/// What a module's code can be refused with.
+inline constexpr std::array kImageErrors{200, 209, 218, 300, 302, 303, 500};
+/// Those after which a device does no more work.
+inline constexpr std::array kLastingErrors{4, 214, 700, 702, 709, 710, 719};
 
 inline constexpr int kAttributeMultiprocessors = 63;
 inline constexpr int kAttributePageableMemoryAccess = 65;

@@ -79,6 +79,9 @@ class CpuBackend final : public Backend {
       fail(ErrorCode::device_unavailable, "there is no device 'cpu:{}'; the only one is 'cpu'",
            address);
     }
+    if (options.stream) {
+      fail(ErrorCode::invalid_argument, "a stream was given, but 'cpu' has no streams");
+    }
     if (options.spin_time.count() < 0) {
       fail(ErrorCode::invalid_argument, "spin_time is {} microseconds, but cannot be negative",
            options.spin_time.count());

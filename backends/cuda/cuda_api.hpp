@@ -2,6 +2,7 @@
 // Enumerations are ints. A test compares all of it with cuda.h.
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 struct CUctx_st;
@@ -16,10 +17,16 @@ namespace kiln::cuda {
 
 using Address = unsigned long long;
 
+inline constexpr int kErrorInvalidValue = 1;
 inline constexpr int kErrorOutOfMemory = 2;
 inline constexpr int kErrorStubLibrary = 34;
 inline constexpr int kErrorNoDevice = 100;
 inline constexpr int kErrorNotReady = 600;
+/// What a module's code can be refused with.
+inline constexpr std::array kImageErrors{200, 209, 218, 221, 222, 223, 300, 302, 303, 500};
+/// Those after which a context does no more work.
+inline constexpr std::array kLastingErrors{4,   214, 226, 700, 702, 709, 710, 714,
+                                           715, 716, 717, 718, 719, 721, 810, 911};
 
 inline constexpr int kAttributeMaxGridX = 5;
 inline constexpr int kAttributeMaxGridY = 6;

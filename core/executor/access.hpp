@@ -16,7 +16,10 @@ struct Access {
     return handle;
   }
 
-  static const std::shared_ptr<MarkState>& state(const Mark& mark) { return mark.state_; }
+  template <class Handle>
+  static const auto& state(const Handle& handle) {
+    return handle.state_;
+  }
 
   /// Trusts that the view lies within `storage`.
   static Tensor view(std::shared_ptr<Storage> storage, std::int64_t offset, const DataType& dtype,

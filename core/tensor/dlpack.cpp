@@ -80,9 +80,21 @@ ExternalMemory import_memory(const DLTensor& tensor, const DeviceInfo& device) {
   return memory;
 }
 
+void follow_stream(detail::ExecutorState& executor, void* stream) {
+  const detail::Queue::Guard guard(executor.queue());
+  executor.queue().device()->follow_stream(stream);
+}
+
+bool lead_stream(detail::ExecutorState& executor, void* stream) {
+  executor.refuse_in_recording("export a tensor");
+  const detail::Queue::Guard guard(executor.queue());
+  return executor.queue().device()->lead_stream(stream);
+}
+
 template <class Managed>
-Tensor import_tensor(const Executor& executor, Managed& managed, bool read_only) {
+Tensor import_tensor(const Executor& executor, Managed& managed, bool read_only, void* stream) {
   ExternalMemory memory = import_memory(managed.dl_tensor, executor.info());
+  follow_stream(*detail::Access::state(executor), stream);
   memory.read_only = read_only;
   if (managed.deleter != nullptr) memory.release = [owned = &managed] { owned->deleter(owned); };
   return executor.wrap(std::move(memory));
@@ -91,14 +103,24 @@ Tensor import_tensor(const Executor& executor, Managed& managed, bool read_only)
 template <class Managed>
 struct Export {
   Tensor tensor;
+  void* consumer_stream = nullptr;
   std::array<std::int64_t, Shape::kMaxRank> shape{};
   std::array<std::int64_t, Shape::kMaxRank> strides{};
   // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device type is set at once.
   Managed managed{};
 };
 
+// A consumer lets go once its work is queued, and the next command may reuse the memory.
 template <class Managed>
-Managed* export_tensor(const Tensor& tensor) {
+void end_export(Managed* managed) {
+  const std::unique_ptr<Export<Managed>> owner(static_cast<Export<Managed>*>(managed->manager_ctx));
+  detail::attempt("following the consumer of a DLPack tensor", [&] {
+    follow_stream(detail::executor_of(owner->tensor), owner->consumer_stream);
+  });
+}
+
+template <class Managed>
+Managed* export_tensor(const Tensor& tensor, std::optional<void*> stream) {
   detail::ExecutorState& executor = detail::executor_of(tensor);
   const DeviceInfo& device = executor.info();
   check_has_dlpack(device);
@@ -106,14 +128,14 @@ Managed* export_tensor(const Tensor& tensor) {
   if (known == kTypeCodes.end()) {
     fail(ErrorCode::unsupported, "DLPack has no type for {}", detail::describe(tensor));
   }
-  executor.wait();
+  if (!stream || !lead_stream(executor, *stream)) executor.wait();
 
-  auto* owner = new Export<Managed>{tensor};
+  auto* owner = new Export<Managed>{tensor, stream.value_or(nullptr)};
   std::ranges::copy(tensor.shape(), owner->shape.begin());
   std::ranges::copy(tensor.strides(), owner->strides.begin());
   Managed& managed = owner->managed;
   managed.manager_ctx = owner;
-  managed.deleter = [](Managed* self) { delete static_cast<Export<Managed>*>(self->manager_ctx); };
+  managed.deleter = end_export<Managed>;
 
   DLTensor& exported = managed.dl_tensor;
   exported.data = tensor.size() == 0 ? nullptr : tensor.data();
@@ -128,30 +150,31 @@ Managed* export_tensor(const Tensor& tensor) {
 
 }  // namespace
 
-Tensor Executor::from_dlpack(DLManagedTensor* tensor) const {
+Tensor Executor::from_dlpack(DLManagedTensor* tensor, void* producer_stream) const {
   if (tensor == nullptr) fail(ErrorCode::invalid_argument, "the DLPack tensor is null");
-  return import_tensor(*this, *tensor, false);
+  return import_tensor(*this, *tensor, false, producer_stream);
 }
 
-Tensor Executor::from_dlpack(DLManagedTensorVersioned* tensor) const {
+Tensor Executor::from_dlpack(DLManagedTensorVersioned* tensor, void* producer_stream) const {
   if (tensor == nullptr) fail(ErrorCode::invalid_argument, "the DLPack tensor is null");
   if (tensor->version.major != detail::kDlpackMajorVersion) {
     fail(ErrorCode::unsupported, "the tensor is of DLPack {}.{}, and Kiln reads {}.x",
          tensor->version.major, tensor->version.minor, detail::kDlpackMajorVersion);
   }
-  return import_tensor(*this, *tensor, (tensor->flags & detail::kDlpackReadOnly) != 0);
+  return import_tensor(*this, *tensor, (tensor->flags & detail::kDlpackReadOnly) != 0,
+                       producer_stream);
 }
 
-DLManagedTensor* Tensor::to_dlpack() const {
+DLManagedTensor* Tensor::to_dlpack(std::optional<void*> consumer_stream) const {
   if (read_only_) {
     fail(ErrorCode::unsupported,
          "DLManagedTensor cannot say that a tensor is read-only; use to_dlpack_versioned()");
   }
-  return export_tensor<DLManagedTensor>(*this);
+  return export_tensor<DLManagedTensor>(*this, consumer_stream);
 }
 
-DLManagedTensorVersioned* Tensor::to_dlpack_versioned() const {
-  auto* managed = export_tensor<DLManagedTensorVersioned>(*this);
+DLManagedTensorVersioned* Tensor::to_dlpack_versioned(std::optional<void*> consumer_stream) const {
+  auto* managed = export_tensor<DLManagedTensorVersioned>(*this, consumer_stream);
   managed->version = {detail::kDlpackMajorVersion, 0};
   managed->flags = read_only_ ? detail::kDlpackReadOnly : 0;
   return managed;

@@ -117,9 +117,10 @@ class KILN_API Executor {
   Tensor wrap(ExternalMemory memory) const;
 
   /// Uses the producer's memory in place, and calls its deleter when no handle and no queued work
-  /// uses it. If this throws, the caller still owns `tensor`.
-  Tensor from_dlpack(DLManagedTensor* tensor) const;
-  Tensor from_dlpack(DLManagedTensorVersioned* tensor) const;
+  /// uses it. If this throws, the caller still owns `tensor`. On a GPU, later commands follow the
+  /// work now in `producer_stream`, where null is the driver's default stream.
+  Tensor from_dlpack(DLManagedTensor* tensor, void* producer_stream = nullptr) const;
+  Tensor from_dlpack(DLManagedTensorVersioned* tensor, void* producer_stream = nullptr) const;
 
   /// Lists the commands that `body` gives this executor on the calling thread, and runs none.
   Recording record(const std::function<void()>& body) const;

@@ -12,6 +12,7 @@
 #include <kiln/shape.hpp>
 #include <kiln/type_of.hpp>
 #include <memory>
+#include <optional>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -125,8 +126,12 @@ class KILN_API Tensor {
 
   /// Waits, and shares the elements until the consumer calls the deleter. The older struct cannot
   /// describe a read-only tensor, and refuses one.
-  [[nodiscard]] DLManagedTensor* to_dlpack() const;
-  [[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned() const;
+  ///
+  /// On a GPU, a `consumer_stream` waits in place of the caller, and must outlive the export.
+  /// Commands after the deleter follow the work then in that stream, or else in the default one.
+  [[nodiscard]] DLManagedTensor* to_dlpack(std::optional<void*> consumer_stream = {}) const;
+  [[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(
+      std::optional<void*> consumer_stream = {}) const;
 
  private:
   friend struct detail::Access;

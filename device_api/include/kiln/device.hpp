@@ -40,6 +40,9 @@ struct DeviceOptions {
   std::chrono::microseconds spin_time{200};
   /// Sum, Min and Max give the same bits on every run on a device, whatever the thread count.
   bool repeatable = false;
+  /// A CUstream or hipStream_t to queue on, in place of a new one. It must belong to the device and
+  /// outlive the executor. Null is the driver's default stream.
+  std::optional<void*> stream;
 };
 
 enum class MemoryKind : std::uint8_t {
@@ -103,6 +106,11 @@ class KILN_API Device {
 
   /// The driver's own queue, such as a CUstream. The default is null.
   virtual void* native_stream();
+  /// Holds back later commands until the work now in `stream`, another of the driver's queues, has
+  /// ended. Null is the driver's default stream. The default, for no streams, does nothing.
+  virtual void follow_stream(void* stream);
+  /// The reverse: holds back later work in `stream`. The default cannot, and returns false.
+  virtual bool lead_stream(void* stream);
 };
 
 }  // namespace kiln

@@ -1,0 +1,1 @@
+kiln_add_layer(backend_amdgpu SOURCES amdgpu_backend.cpp USES kiln_device_api)

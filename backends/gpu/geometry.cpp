@@ -1,0 +1,95 @@
+#include "backends/gpu/geometry.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace kiln::gpu {
+namespace {
+
+// Below 2^31, and a multiple of every block, so that later pieces stay aligned.
+constexpr std::int64_t kMaxPieceExtent = std::int64_t{1} << 30;
+constexpr std::uint32_t kMaxBlockDepth = 64;
+
+// Items along the grid's three axes.
+struct Items {
+  std::int64_t x = 1;
+  std::int64_t y = 1;
+  std::int64_t z = 1;
+};
+
+Items items_of(const abi::LaunchHeader& header, int rank) {
+  Items items;
+  if (rank >= 1) items.x = header.extent[rank - 1];
+  if (rank >= 2) items.y = header.extent[rank - 2];
+  for (int axis = 0; axis < rank - 2; ++axis) items.z *= header.extent[axis];
+  return items;
+}
+
+// The least power of two that covers `items`, up to `most`.
+std::uint32_t cover(std::int64_t items, std::uint32_t most) {
+  return items >= most ? most : std::bit_ceil(static_cast<std::uint32_t>(items));
+}
+
+// A wave runs along x, where memory is adjacent. The other waves make a tile, whose rows share
+// what a stencil reads, and they go back to x only where the range has no rows for them.
+Dim3 choose_block(const Items& items, std::uint32_t threads, std::uint32_t wave) {
+  Dim3 block;
+  block.x = cover(items.x, wave);
+  block.y = cover(items.y, threads / block.x);
+  block.z = cover(items.z, std::min(threads / (block.x * block.y), kMaxBlockDepth));
+  const std::uint32_t rows = block.y * block.z;
+  block.x = std::max(cover(items.x, threads / rows), wave / rows);
+  return block;
+}
+
+std::uint32_t blocks_for(std::int64_t items, std::uint32_t threads) {
+  return static_cast<std::uint32_t>((items + threads - 1) / threads);
+}
+
+}  // namespace
+
+Pieces::Pieces(const abi::LaunchHeader& whole, int rank, const Occupancy& occupancy,
+               const Limits& limits)
+    : whole_(whole),
+      piece_(whole),
+      rank_(rank),
+      max_blocks_(occupancy.max_blocks),
+      max_grid_(limits.grid),
+      block_(choose_block(items_of(whole, rank), occupancy.block_threads, limits.wave_threads)) {
+  const auto reach = [&](std::int64_t blocks, std::int64_t threads) {
+    return max_blocks_ != 0 ? kMaxPieceExtent : std::min(blocks * threads, kMaxPieceExtent);
+  };
+  if (rank >= 1) steps_[rank - 1] = reach(max_grid_.x, block_.x);
+  if (rank >= 2) steps_[rank - 2] = reach(max_grid_.y, block_.y);
+  if (rank >= 3) steps_[rank - 3] = reach(max_grid_.z, block_.z);
+  if (rank == 4) steps_[0] = steps_[1] / std::min(whole.extent[1], steps_[1]);
+  for (int axis = 0; axis < rank; ++axis) place(axis, 0);
+}
+
+void Pieces::place(int axis, std::int64_t offset) {
+  piece_.origin[axis] = whole_.origin[axis] + offset;
+  piece_.extent[axis] = std::min(steps_[axis], whole_.extent[axis] - offset);
+}
+
+Dim3 Pieces::grid() const {
+  const Items items = items_of(piece_, rank_);
+  Dim3 grid{blocks_for(items.x, block_.x), blocks_for(items.y, block_.y),
+            blocks_for(items.z, block_.z)};
+  if (max_blocks_ == 0) return grid;
+  grid.x = std::min({grid.x, max_grid_.x, max_blocks_});
+  grid.y = std::min({grid.y, max_grid_.y, max_blocks_ / grid.x});
+  grid.z = std::min({grid.z, max_grid_.z, max_blocks_ / (grid.x * grid.y)});
+  return grid;
+}
+
+bool Pieces::advance() {
+  for (int axis = rank_ - 1; axis >= 0; --axis) {
+    const std::int64_t done = piece_.origin[axis] - whole_.origin[axis] + piece_.extent[axis];
+    const bool more = done < whole_.extent[axis];
+    place(axis, more ? done : 0);
+    if (more) return true;
+  }
+  return false;
+}
+
+}  // namespace kiln::gpu

@@ -1,0 +1,57 @@
+// How a range becomes blocks and grids, by the rules of image/gpu_abi.hpp.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <kiln/kernel/abi.hpp>
+
+namespace kiln::gpu {
+
+struct Dim3 {
+  std::uint32_t x = 1;
+  std::uint32_t y = 1;
+  std::uint32_t z = 1;
+
+  std::uint64_t count() const { return std::uint64_t{x} * y * z; }
+};
+
+/// What a device allows.
+struct Limits {
+  std::uint32_t wave_threads = 0;
+  Dim3 grid;
+};
+
+/// How one kernel fills a device.
+struct Occupancy {
+  std::uint32_t block_threads = 0;  ///< A power of two, of whole waves.
+  /// The most blocks for a kernel that steps over its range. 0 if it runs one item per thread.
+  std::uint32_t max_blocks = 0;
+};
+
+/// The pieces of a range that is not empty, each of which one grid covers. Nearly all have one.
+class Pieces {
+ public:
+  /// Starts at the first piece.
+  Pieces(const abi::LaunchHeader& whole, int rank, const Occupancy& occupancy,
+         const Limits& limits);
+
+  const abi::LaunchHeader& header() const { return piece_; }
+  const Dim3& block() const { return block_; }
+  Dim3 grid() const;
+
+  /// Moves to the next piece, unless this is the last.
+  bool advance();
+
+ private:
+  void place(int axis, std::int64_t offset);
+
+  abi::LaunchHeader whole_;
+  abi::LaunchHeader piece_;
+  int rank_;
+  std::uint32_t max_blocks_;
+  Dim3 max_grid_;
+  Dim3 block_;
+  std::array<std::int64_t, abi::kMaxRank> steps_{};
+};
+
+}  // namespace kiln::gpu
