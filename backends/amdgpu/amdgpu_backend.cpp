@@ -150,6 +150,10 @@ class HipDriver final : public gpu::Driver {
     return status.ok() && visit.switched ? api_.hipSetDevice(session.device) : status;
   }
   Status leave(const gpu::Visit& visit) const override {
+    // Nobody can be told of a failure here, and a second try is harmless.
+    const Status status = api_.hipSetDevice(visit.previous_device);
+    if (status.ok()) return status;
+    acknowledge(status.code);
     return api_.hipSetDevice(visit.previous_device);
   }
 

@@ -112,7 +112,7 @@ bool Context::tolerate(const Status& status) const noexcept {
   return status.ok();
 }
 
-// Nobody can be told of a failure to enter or leave here, so each gets a second try. The function
+// Nobody can be told of a failure to enter here, so that gets a second try. The function
 // does not: an object that it did free may already be another's.
 void Context::call_at_end(Status (Driver::*function)(Handle) const, Handle handle) noexcept {
   if (generation_ != platform::fork_generation()) return;
@@ -125,7 +125,7 @@ void Context::call_at_end(Status (Driver::*function)(Handle) const, Handle handl
 }
 
 void Context::leave(const Visit& visit) const noexcept {
-  if (visit.switched && !tolerate(driver_.leave(visit))) tolerate(driver_.leave(visit));
+  if (visit.switched) tolerate(driver_.leave(visit));
 }
 
 }  // namespace kiln::gpu
