@@ -17,6 +17,7 @@ add_library(kiln_bench STATIC
   references.cpp
   report.cpp
   results.cpp
+  stand_in.cpp
   startup.cpp
   workloads.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/kernel_sources.cpp)
@@ -30,4 +31,5 @@ add_executable(kiln-bench main.cpp)
 target_link_libraries(kiln-bench PRIVATE kiln_bench)
 
 include(Baselines.cmake)
+add_subdirectory(cuda)
 add_dependencies(kiln-bench baselines)

@@ -6,6 +6,7 @@
 #include "benchmarks/options.hpp"
 #include "benchmarks/peers.hpp"
 #include "benchmarks/report.hpp"
+#include "benchmarks/stand_in.hpp"
 #include "benchmarks/startup.hpp"
 #include "benchmarks/workloads.hpp"
 
@@ -53,9 +54,12 @@ Status judge(const Options& options, const Results& results, const Results& base
 }
 
 Status run_benchmarks(const Options& options, std::ostream& out, std::ostream& log) {
-  const Conditions conditions = Conditions::of(Executor(options.device).info(), options.quick);
+  const DeviceInfo device = Executor(options.device).info();
+  if (is_stand_in(device)) return verify_without_timing(options, device, out, log);
+  const Conditions conditions = Conditions::of(device, options.quick);
   const Results baseline = options.baseline ? read_baseline(options, conditions) : Results();
-  const std::vector<Peer> peers = options.compare ? find_peers(options, log) : std::vector<Peer>();
+  const std::vector<Peer> peers =
+      options.compare ? find_peers(options, device, log) : std::vector<Peer>();
   if (!options.json) out << conditions.to_string() << "\n" << std::flush;
 
   Results results;

@@ -46,11 +46,11 @@ std::optional<Options> parse_options(std::vector<std::string> arguments, std::os
       ->check(CLI::Range(1, 1000));
   app.add_flag("--json", options.json, "Print a line of JSON for each figure");
   auto* quick = app.add_flag("--quick", options.quick, "Use tiny sizes, to verify a slow device");
-  auto* compare = app.add_flag("--compare", options.compare, "Run OpenMP and the installed peers")
-                      ->excludes(quick);
+  auto* compare =
+      app.add_flag("--compare", options.compare, "Run the device's peers too")->excludes(quick);
   app.add_option("--peers", options.peers,
                  "Only these, with commas: openmp-gcc,openmp-clang,"
-                 "openmp-tuned,taichi,warp,numba,ispc")
+                 "openmp-tuned,taichi,warp,numba,ispc,cuda")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->needs(compare);

@@ -16,6 +16,7 @@ struct Candidate {
   std::string package;  // What it imports, if it is a Python script.
   std::string tool;     // What it needs on PATH.
   Words only;
+  std::string backend;  // The one whose devices it runs on, if not the CPU.
 };
 
 std::vector<Candidate> candidates() {
@@ -27,6 +28,7 @@ std::vector<Candidate> candidates() {
       {"warp", "peer_warp.py", "warp"},
       {"numba", "peer_numba.py", "numba"},
       {"ispc", "peer_ispc.py", "numpy", "ispc", {"heat", "nbody", "mandelbrot", "lognormal"}},
+      {.name = "cuda", .file = "cuda", .backend = "cuda"},
   };
 }
 
@@ -90,18 +92,29 @@ std::string why_not_importable(const std::string& python, const std::string& pac
   return fmt::format("{} has no package {} (see --python)", python, package);
 }
 
-std::vector<Peer> find_peers(const Options& options, std::ostream& log) {
+std::vector<Peer> find_peers(const Options& options, const DeviceInfo& device, std::ostream& log) {
   check_names(options.peers);
+  const std::vector<Candidate> all = candidates();
+  const std::string backend = device.id.substr(0, device.id.find(':'));
+  const bool has_own_peers = std::ranges::find(all, backend, &Candidate::backend) != all.end();
   std::vector<Peer> peers;
-  for (const Candidate& candidate : candidates()) {
+  for (const Candidate& candidate : all) {
     const bool asked_for = holds(options.peers, candidate.name);
-    if (!asked_for && !options.peers.empty()) continue;
+    const bool suits_device =
+        has_own_peers ? candidate.backend == backend : candidate.backend.empty();
+    if (options.peers.empty() ? !suits_device : !asked_for) continue;
+    if (!suits_device && !candidate.backend.empty()) {
+      throw Failure(Status::usage, "the peer {} does not run on {}", candidate.name, device.id);
+    }
     const std::string path = options.peer_dir + "/" + candidate.file;
     const std::string reason = why_absent(candidate, path, options.python);
     if (reason.empty()) {
       peers.push_back({candidate.name,
                        candidate.package.empty() ? Words{path} : Words{options.python, path},
                        candidate.only});
+      if (!candidate.backend.empty()) {
+        peers.back().command.push_back(fmt::format("--device={}", device.ordinal));
+      }
     } else if (asked_for) {
       throw Failure(Status::failed, "{} is absent: {}", candidate.name, reason);
     } else {

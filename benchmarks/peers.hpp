@@ -25,8 +25,8 @@ struct Peer {
 /// Why `python` cannot import `package`, or nothing if it can.
 std::string why_not_importable(const std::string& python, const std::string& package);
 
-/// The peers to run. Says on `log` which are absent and why, and throws a Failure if one that
-/// --peers names is.
-std::vector<Peer> find_peers(const Options& options, std::ostream& log);
+/// The peers to run beside `device`: by default its own if it has any, and else the CPU's. Says on
+/// `log` which are absent and why, and throws a Failure if one that --peers names is.
+std::vector<Peer> find_peers(const Options& options, const DeviceInfo& device, std::ostream& log);
 
 }  // namespace kiln::bench

@@ -8,6 +8,7 @@
 
 #include "benchmarks/peers.hpp"
 #include "benchmarks/process.hpp"
+#include "benchmarks/stand_in.hpp"
 #include "benchmarks/status.hpp"
 #include "benchmarks/workloads.hpp"
 
@@ -127,6 +128,7 @@ std::vector<StartupFigure> measure_startup(const Options& options, std::ostream&
 void run_probe(const Options& options, std::ostream& out) {
   const Workload& workload = find_workload(options.probe);
   const Executor executor(options.device);
+  if (is_stand_in(executor.info())) refuse_to_time(executor.info());
   const auto start = std::chrono::steady_clock::now();
   const Module module = open_module(executor, workload.kernels, Settings::peer);
   const Instance instance =
