@@ -1,9 +1,12 @@
 #include "tests/conformance/modules.hpp"
 
+#include <cstdlib>
+
 namespace kiln::test {
 
 std::string kernel_source(const std::string& name) {
-  return KILN_CONFORMANCE_KERNELS "/" + name + ".cpp";
+  const char* moved = std::getenv("KILN_CONFORMANCE_KERNELS");
+  return std::string(moved != nullptr ? moved : KILN_CONFORMANCE_KERNELS) + "/" + name + ".cpp";
 }
 
 Module load_kernels(const Executor& executor, const std::string& name, Build build) {

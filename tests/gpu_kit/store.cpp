@@ -1,0 +1,49 @@
+#include "tests/gpu_kit/store.hpp"
+
+#include <fmt/format.h>
+
+#include "image/module_file.hpp"
+#include "platform/fail.hpp"
+#include "platform/files.hpp"
+#include "platform/hash.hpp"
+
+namespace kiln::kit {
+namespace {
+
+std::string digest_with(const CompileOptions& options, std::string_view text) {
+  return platform::digest(fmt::format("{}\n{} {} {}\n{}\n{}\n{}", compiler_build_id(),
+                                      options.bounds_checks, options.fast_math, options.debug,
+                                      fmt::join(options.defines, "\t"),
+                                      fmt::join(options.include_dirs, "\t"), text));
+}
+
+}  // namespace
+
+std::string source_file_name(const Source& source, const CompileOptions& options) {
+  return digest_with(options, source.path + "\n" + source.text) + ".source";
+}
+
+std::string variant_file_name(const ModuleContents& module, const Entry& entry) {
+  std::string text = platform::digest(module.portable) + entry.kernel;
+  for (const Assumptions& slot : entry.variant.slots) {
+    text += fmt::format("\n{} {} {} {}", slot.unit_stride, slot.unaliased, slot.fixed, slot.value);
+  }
+  return digest_with(module.options, text).append(kVariantSuffix);
+}
+
+const KernelInfo& kernel_of(const ModuleContents& module, const Entry& entry) {
+  for (const KernelInfo& kernel : module.kernels) {
+    if (kernel.signature.name == entry.kernel) return kernel;
+  }
+  fail(ErrorCode::not_found, "the module has no kernel '{}'", entry.kernel);
+}
+
+ModuleContents read_module(const std::string& path) {
+  return decode_module(platform::read_file(path, kMaxModuleBytes), path);
+}
+
+void write_module(const std::string& path, const ModuleContents& contents) {
+  platform::write_file_atomically(path, encode_module(contents, path));
+}
+
+}  // namespace kiln::kit
