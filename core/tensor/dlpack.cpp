@@ -84,7 +84,9 @@ template <class Managed>
 Tensor import_tensor(const Executor& executor, Managed& managed, bool read_only) {
   ExternalMemory memory = import_memory(managed.dl_tensor, executor.info());
   memory.read_only = read_only;
-  if (managed.deleter != nullptr) memory.release = [owned = &managed] { owned->deleter(owned); };
+  if (managed.deleter != nullptr) {
+    memory.release = [deleter = managed.deleter, owned = &managed] { deleter(owned); };
+  }
   return executor.wrap(std::move(memory));
 }
 
