@@ -58,6 +58,15 @@ TEST_F(Running, TakesPackMembersVecsAndStructs) {
   EXPECT_EQ(contents_of("out.npy"), "struct of 8 bytes [0000c03f08000000, 0000204009000000]");
 }
 
+TEST_F(Running, TakesLlvmIrDirectlyOrBuilt) {
+  folder_.write("next.ll", R"(define i32 @next(i32 %x) "kiln-kernel"="int32 x -> int32" {
+  %y = add i32 %x, 1
+  ret i32 %y
+})");
+  EXPECT_EQ(output_of("kiln run next.ll next x=4"), "return = 5\n");
+  EXPECT_EQ(output_of("kiln build next.ll -o a.kiln && kiln run a.kiln next x=4"), "return = 5\n");
+}
+
 TEST_F(Running, ProfilesAndTraces) {
   EXPECT_THAT(output_of("kiln run sim.cpp" + kAxpy + "--profile --trace trace.json"),
               AllOf(HasSubstr("axpy<float>"), HasSubstr("float32[3]")));
