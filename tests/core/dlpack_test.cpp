@@ -20,7 +20,7 @@ struct Producer {
   Ints values = count_up(12);
   std::int64_t shape[2] = {2, 3};
   int deleted = 0;
-  Managed managed{};
+  Managed managed{};  // NOLINT(bugprone-invalid-enum-default-initialization): set above.
   DLTensor& tensor = managed.dl_tensor;
 };
 

@@ -51,9 +51,11 @@ class OnEachDevice : public testing::TestWithParam<const char*> {
   std::optional<Module> module_;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a class's name.
 #define KILN_ON_EACH_DEVICE(Suite)                                         \
   class Suite : public OnEachDevice {};                                    \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("cpu", "remote_like"), \
                            [](const auto& test) { return std::string(test.param); })
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace kiln::test

@@ -53,6 +53,7 @@ constexpr DataType scalar_type() {
 struct MemberTally {
   std::uint64_t members = 0;
   std::size_t bytes = 0;
+  bool has_union = false;
 
   constexpr void add(DataType scalar, std::size_t total_bytes) {
     for (std::size_t done = 0; done < total_bytes; done += scalar.size) {
@@ -63,7 +64,7 @@ struct MemberTally {
 };
 
 /// Initialises one member of an aggregate and notes its type. Brace elision carries a list of
-/// probes into arrays and nested aggregates; any other kind of member makes the list ill-formed.
+/// probes into arrays and nested aggregates; a member that is neither makes the list ill-formed.
 struct MemberProbe {
   MemberTally* tally;
 
@@ -77,8 +78,15 @@ struct MemberProbe {
     tally->add(scalar_type<typename Axes<T>::Part>(), sizeof(T));
     return T{};
   }
+  // Not deleted like the rest, since Clang would then go on to the union's first member.
   template <class T>
-    requires(!Scalar<T> && !ScalarGrid<T> && (std::is_union_v<T> || !std::is_aggregate_v<T>))
+    requires(std::is_union_v<T> && std::is_aggregate_v<T>)
+  constexpr operator T() const {
+    tally->has_union = true;
+    return T{};
+  }
+  template <class T>
+    requires(!Scalar<T> && !ScalarGrid<T> && !std::is_aggregate_v<T>)
   operator T() const = delete;
 };
 
@@ -119,7 +127,8 @@ constexpr std::uint64_t fold_members(std::index_sequence<I...> /*probes*/) {
   } else {
     MemberTally tally;
     [[maybe_unused]] const T probed{NthProbe<I>{&tally}...};
-    return tally.bytes <= sizeof(T) ? tally.members : 0;  // More than fits means bit-fields.
+    const bool has_bit_fields = tally.bytes > sizeof(T);
+    return has_bit_fields || tally.has_union ? 0 : tally.members;
   }
 }
 
