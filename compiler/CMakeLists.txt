@@ -47,6 +47,7 @@ add_library(kiln_compiler SHARED
   frontend/file_system.cpp
   frontend/ir_frontend.cpp
   frontend/ir_signature.cpp
+  frontend/macro_shield.cpp
   passes/arguments.cpp
   passes/flatten.cpp
   passes/guards.cpp

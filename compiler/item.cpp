@@ -41,10 +41,10 @@ llvm::Function* start_function(llvm::IRBuilder<>& builder, llvm::Module& module,
 
   llvm::DICompileUnit* unit = *module.debug_compile_units_begin();
   llvm::DIBuilder lines(module, true, unit);
-  llvm::DISubprogram* scope = lines.createFunction(
-      unit->getFile(), name, "", unit->getFile(), 0,
-      lines.createSubroutineType(lines.getOrCreateTypeArray({})), 0, llvm::DINode::FlagArtificial,
-      llvm::DISubprogram::SPFlagDefinition);
+  llvm::DISubprogram* scope =
+      lines.createFunction(unit->getFile(), name, "", unit->getFile(), 0,
+                           lines.createSubroutineType(lines.getOrCreateTypeArray({})), 0,
+                           llvm::DINode::FlagArtificial, llvm::DISubprogram::SPFlagDefinition);
   lines.finalizeSubprogram(scope);
   function->setSubprogram(scope);
   builder.SetCurrentDebugLocation(llvm::DILocation::get(module.getContext(), 0, 0, scope));

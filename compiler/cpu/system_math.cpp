@@ -43,9 +43,11 @@ class VectorFunctions {
  private:
   void add(void* library, std::size_t set, const MathFunction& function, unsigned bits) {
     const unsigned lanes = kInstructionSets[set].bits / bits;
-    const std::string shape = fmt::format("N{}{}", lanes, std::string(function.type.size() - 1, 'v'));
+    const std::string shape =
+        fmt::format("N{}{}", lanes, std::string(function.type.size() - 1, 'v'));
     const std::string scalar = fmt::format("{}{}", function.name, bits == 32 ? "f" : "");
-    const std::string vector = fmt::format("_ZGV{}{}_{}", kInstructionSets[set].letter, shape, scalar);
+    const std::string vector =
+        fmt::format("_ZGV{}{}_{}", kInstructionSets[set].letter, shape, scalar);
     if (dlsym(library, vector.c_str()) == nullptr) return;
     for (const std::string& name : {scalar, fmt::format("llvm.{}.f{}", function.name, bits)}) {
       functions_[set].emplace_back(names_.save(name), names_.save(vector),

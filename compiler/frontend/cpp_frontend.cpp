@@ -15,6 +15,7 @@
 #include "compiler/frontend/cpp_kernel.hpp"
 #include "compiler/frontend/file_system.hpp"
 #include "compiler/frontend/frontend.hpp"
+#include "compiler/frontend/macro_shield.hpp"
 #include "platform/fail.hpp"
 
 namespace kiln::compiler {
@@ -74,6 +75,7 @@ class TranslateAction : public clang::ASTFrontendAction {
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang,
                                                         llvm::StringRef file) override {
+    shield_headers_from_macros(clang.getPreprocessor());
     std::unique_ptr<clang::CodeGenerator> generator = CreateLLVMCodeGen(clang, file, context_);
     auto collector = std::make_unique<KernelCollector>(*generator, parsed_);
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
@@ -108,7 +110,8 @@ std::vector<std::string> clang_arguments(const std::string& path, const CompileO
   if (options.bounds_checks) {
     arguments.insert(arguments.end(), {"-fsanitize=array-bounds", "-fsanitize-trap=array-bounds"});
   }
-  for (const std::string& define : options.defines) arguments.insert(arguments.end(), {"-D", define});
+  for (const std::string& define : options.defines)
+    arguments.insert(arguments.end(), {"-D", define});
   for (const std::string& folder : options.include_dirs) {
     arguments.insert(arguments.end(), {"-I", folder});
   }

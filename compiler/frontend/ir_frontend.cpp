@@ -17,7 +17,9 @@ namespace {
 
 constexpr const char* kKernelAttribute = "kiln-kernel";
 
-bool is_bitcode(llvm::StringRef text) { return llvm::isBitcode(text.bytes_begin(), text.bytes_end()); }
+bool is_bitcode(llvm::StringRef text) {
+  return llvm::isBitcode(text.bytes_begin(), text.bytes_end());
+}
 
 llvm::StringRef without_byte_order_mark(llvm::StringRef text) {
   text.consume_front("\xEF\xBB\xBF");

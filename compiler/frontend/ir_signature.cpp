@@ -34,7 +34,8 @@ class Parser {
 
  private:
   static bool is_word(std::string_view token) {
-    return !token.empty() && (std::isalnum(static_cast<unsigned char>(token[0])) != 0 || token[0] == '_');
+    return !token.empty() &&
+           (std::isalnum(static_cast<unsigned char>(token[0])) != 0 || token[0] == '_');
   }
 
   std::string_view peek() {

@@ -37,7 +37,9 @@ llvm::Value* ArgumentBlock::pointer(std::uint64_t offset) const {
   return load(builder_.getPtrTy(), offset);
 }
 
-llvm::Value* ArgumentBlock::results() const { return pointer(offsetof(abi::LaunchHeader, results)); }
+llvm::Value* ArgumentBlock::results() const {
+  return pointer(offsetof(abi::LaunchHeader, results));
+}
 
 llvm::Value* ArgumentBlock::origin(int axis) const {
   return word(offsetof(abi::LaunchHeader, origin) + (kWord * axis));

@@ -12,7 +12,8 @@ namespace kiln::compiler {
 
 class ArgumentBlock {
  public:
-  ArgumentBlock(llvm::IRBuilder<>& builder, llvm::Value* block) : builder_(builder), block_(block) {}
+  ArgumentBlock(llvm::IRBuilder<>& builder, llvm::Value* block)
+      : builder_(builder), block_(block) {}
 
   llvm::Value* word(std::uint64_t offset) const;
   llvm::Value* pointer(std::uint64_t offset) const;

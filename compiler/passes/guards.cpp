@@ -33,21 +33,23 @@ void fail_if(llvm::Value* condition, Instruction& before, llvm::StringRef messag
 void guard_division(Instruction& division) {
   llvm::Value* divisor = division.getOperand(1);
   fail_if(llvm::IRBuilder<>(&division).CreateIsNull(divisor), division, "integer division by zero");
-  if (division.getOpcode() != Instruction::SDiv && division.getOpcode() != Instruction::SRem) return;
+  if (division.getOpcode() != Instruction::SDiv && division.getOpcode() != Instruction::SRem)
+    return;
 
   llvm::IRBuilder<> builder(&division);
   llvm::Type* type = division.getType();
   llvm::Value* negates = builder.CreateICmpEQ(divisor, llvm::Constant::getAllOnesValue(type));
   if (negates == builder.getFalse()) return;
   llvm::Value* lowest = builder.getInt(llvm::APInt::getSignedMinValue(type->getIntegerBitWidth()));
-  fail_if(builder.CreateAnd(negates, builder.CreateICmpEQ(division.getOperand(0), lowest)), division,
-          "integer division overflows: the lowest value was divided by -1");
+  fail_if(builder.CreateAnd(negates, builder.CreateICmpEQ(division.getOperand(0), lowest)),
+          division, "integer division overflows: the lowest value was divided by -1");
 }
 
 // Out of range, the conversion gives poison, and a bounds check of poison could be folded away.
 void freeze_result(Instruction& conversion) {
   auto* frozen = new llvm::FreezeInst(&conversion, "", std::next(conversion.getIterator()));
-  conversion.replaceUsesWithIf(frozen, [&](const llvm::Use& use) { return use.getUser() != frozen; });
+  conversion.replaceUsesWithIf(frozen,
+                               [&](const llvm::Use& use) { return use.getUser() != frozen; });
 }
 
 const char* trap_message(const Instruction& instruction) {

@@ -39,7 +39,8 @@ bool is_portable(llvm::Intrinsic::ID intrinsic) {
 // Clang moves wide bit-fields and small structs as wide integers, but never computes in them.
 bool only_moves_bits(const Instruction& instruction) {
   return instruction.isBitwiseLogicOp() || instruction.isShift() ||
-         (llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::TruncInst, llvm::ZExtInst>(instruction) &&
+         (llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::TruncInst, llvm::ZExtInst>(
+              instruction) &&
           !instruction.isAtomic());
 }
 
@@ -230,7 +231,8 @@ void check_instructions(const llvm::Function& function) {
 
 void check_item(llvm::Function& item) {
   for (const Instruction& instruction : llvm::instructions(item)) {
-    if (const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction)) check_remaining_call(*call);
+    if (const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction))
+      check_remaining_call(*call);
   }
   llvm::SmallPtrSet<const llvm::Constant*, 16> seen;
   for (Instruction& instruction : llvm::instructions(item)) {

@@ -8,19 +8,19 @@ namespace kiln::compiler {
 namespace {
 
 constexpr auto kFunctions = std::to_array<MathFunction>({
-    {"acos", "xx"},       {"acosh", "xx"},     {"asin", "xx"},       {"asinh", "xx"},
-    {"atan", "xx"},       {"atan2", "xxx"},    {"atanh", "xx"},      {"cbrt", "xx"},
-    {"ceil", "xx"},       {"copysign", "xxx"}, {"cos", "xx"},        {"cosh", "xx"},
-    {"erf", "xx"},        {"erfc", "xx"},      {"exp", "xx"},        {"exp10", "xx"},
-    {"exp2", "xx"},       {"expm1", "xx"},     {"fabs", "xx"},       {"fdim", "xxx"},
-    {"floor", "xx"},      {"fma", "xxxx"},     {"fmax", "xxx"},      {"fmin", "xxx"},
-    {"fmod", "xxx"},      {"hypot", "xxx"},    {"ilogb", "ix"},      {"ldexp", "xxi"},
-    {"lgamma", "xx"},     {"llrint", "lx"},    {"llround", "lx"},    {"log", "xx"},
-    {"log10", "xx"},      {"log1p", "xx"},     {"log2", "xx"},       {"logb", "xx"},
-    {"lrint", "lx"},      {"lround", "lx"},    {"nearbyint", "xx"},  {"nextafter", "xxx"},
-    {"pow", "xxx"},       {"remainder", "xxx"}, {"rint", "xx"},      {"round", "xx"},
-    {"scalbln", "xxl"},   {"scalbn", "xxi"},   {"sin", "xx"},        {"sinh", "xx"},
-    {"sqrt", "xx"},       {"tan", "xx"},       {"tanh", "xx"},       {"tgamma", "xx"},
+    {"acos", "xx"},     {"acosh", "xx"},      {"asin", "xx"},      {"asinh", "xx"},
+    {"atan", "xx"},     {"atan2", "xxx"},     {"atanh", "xx"},     {"cbrt", "xx"},
+    {"ceil", "xx"},     {"copysign", "xxx"},  {"cos", "xx"},       {"cosh", "xx"},
+    {"erf", "xx"},      {"erfc", "xx"},       {"exp", "xx"},       {"exp10", "xx"},
+    {"exp2", "xx"},     {"expm1", "xx"},      {"fabs", "xx"},      {"fdim", "xxx"},
+    {"floor", "xx"},    {"fma", "xxxx"},      {"fmax", "xxx"},     {"fmin", "xxx"},
+    {"fmod", "xxx"},    {"hypot", "xxx"},     {"ilogb", "ix"},     {"ldexp", "xxi"},
+    {"lgamma", "xx"},   {"llrint", "lx"},     {"llround", "lx"},   {"log", "xx"},
+    {"log10", "xx"},    {"log1p", "xx"},      {"log2", "xx"},      {"logb", "xx"},
+    {"lrint", "lx"},    {"lround", "lx"},     {"nearbyint", "xx"}, {"nextafter", "xxx"},
+    {"pow", "xxx"},     {"remainder", "xxx"}, {"rint", "xx"},      {"round", "xx"},
+    {"scalbln", "xxl"}, {"scalbn", "xxi"},    {"sin", "xx"},       {"sinh", "xx"},
+    {"sqrt", "xx"},     {"tan", "xx"},        {"tanh", "xx"},      {"tgamma", "xx"},
     {"trunc", "xx"},
 });
 

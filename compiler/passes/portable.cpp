@@ -32,8 +32,8 @@ void normalise(llvm::Function& item, const CompileOptions& options) {
     if (options.fast_math && llvm::isa<llvm::FPMathOperator>(instruction)) {
       instruction.setFastMathFlags(fast_math_flags());
     }
-    instruction.dropUnknownNonDebugMetadata({llvm::LLVMContext::MD_loop, llvm::LLVMContext::MD_prof,
-                                             llvm::LLVMContext::MD_range});
+    instruction.dropUnknownNonDebugMetadata(
+        {llvm::LLVMContext::MD_loop, llvm::LLVMContext::MD_prof, llvm::LLVMContext::MD_range});
     auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
     if (call == nullptr) continue;
     call->setAttributes(call->getAttributes().removeFnAttributes(item.getContext()));

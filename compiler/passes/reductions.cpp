@@ -27,7 +27,8 @@ llvm::Value* combine(llvm::IRBuilder<>& builder, const Slot& slot, llvm::Value* 
   }
   const bool is_max = slot.kind == ParameterKind::max;
   intrinsic::ID operation = is_max ? intrinsic::umax : intrinsic::umin;
-  if (kind == TypeKind::floating) operation = is_max ? intrinsic::maximumnum : intrinsic::minimumnum;
+  if (kind == TypeKind::floating)
+    operation = is_max ? intrinsic::maximumnum : intrinsic::minimumnum;
   if (kind == TypeKind::signed_int) operation = is_max ? intrinsic::smax : intrinsic::smin;
   return builder.CreateBinaryIntrinsic(operation, a, b);
 }

@@ -45,9 +45,10 @@ void lower_print(llvm::CallInst& call, const ReportContext& context) {
   words[0] = unique_site(builder, block, words[0]);
   Value* results = block.results();
   Value* size = builder.getInt64(words.size());
-  Value* start = builder.CreateAtomicRMW(
-      llvm::AtomicRMWInst::Add, at_offset(builder, results, offsetof(abi::ResultStatus, print_words)),
-      size, llvm::Align(kWord), AtomicOrdering::Monotonic, context.scope);
+  Value* start =
+      builder.CreateAtomicRMW(llvm::AtomicRMWInst::Add,
+                              at_offset(builder, results, offsetof(abi::ResultStatus, print_words)),
+                              size, llvm::Align(kWord), AtomicOrdering::Monotonic, context.scope);
   Value* capacity = builder.CreateLoad(
       builder.getInt64Ty(), at_offset(builder, results, offsetof(ResultBuffer, print_capacity)));
 

@@ -9,9 +9,9 @@ namespace kiln::compiler {
 
 /// What the item that was inlined into a wrapper needs in order to report.
 struct ReportContext {
-  llvm::Value* arguments = nullptr;     ///< The argument block.
-  std::vector<llvm::Value*> index;      ///< The work item's, as i64.
-  llvm::BasicBlock* failed = nullptr;   ///< Where a failed item goes. It must have no phi.
+  llvm::Value* arguments = nullptr;    ///< The argument block.
+  std::vector<llvm::Value*> index;     ///< The work item's, as i64.
+  llvm::BasicBlock* failed = nullptr;  ///< Where a failed item goes. It must have no phi.
   llvm::SyncScope::ID scope = llvm::SyncScope::System;
 };
 

@@ -18,7 +18,8 @@ Site read_site(const llvm::CallInst& call) {
   llvm::StringRef format;
   llvm::StringRef kinds;
   if (call.arg_size() != 3 || !call.getType()->isVoidTy() ||
-      !llvm::all_of(call.args(), [](const llvm::Use& use) { return use->getType()->isPointerTy(); })) {
+      !llvm::all_of(call.args(),
+                    [](const llvm::Use& use) { return use->getType()->isPointerTy(); })) {
     refuse(call, "a report must have the type void (ptr, ptr, ptr)");
   }
   if (!llvm::getConstantStringInfo(call.getArgOperand(0), format) ||
@@ -28,7 +29,8 @@ Site read_site(const llvm::CallInst& call) {
   const SourceLine at = user_line(call);
   Site site{at.file, at.line, format.str(), kinds.str()};
   if (site.word_count() > abi::kMaxReportWords) {
-    refuse(call, fmt::format("an assert or print can carry at most {} numbers", abi::kMaxReportWords));
+    refuse(call,
+           fmt::format("an assert or print can carry at most {} numbers", abi::kMaxReportWords));
   }
   try {
     format_site(site, std::vector<std::uint64_t>(site.word_count()), {});
@@ -72,8 +74,8 @@ std::vector<Site> extract_sites(llvm::Function& item) {
     llvm::IRBuilder<> builder(call);
     std::vector<llvm::Value*> arguments{builder.getInt32(number)};
     for (std::size_t word = 0; word < site.word_count(); ++word) {
-      arguments.push_back(builder.CreateLoad(
-          builder.getInt64Ty(), at_offset(builder, call->getArgOperand(2), word * 8)));
+      arguments.push_back(builder.CreateLoad(builder.getInt64Ty(),
+                                             at_offset(builder, call->getArgOperand(2), word * 8)));
     }
     builder.CreateCall(declare_report(*item.getParent(), callee == kSourceFailFunction), arguments);
     call->eraseFromParent();

@@ -20,8 +20,8 @@ KILN_KERNEL void bare(int count) {
 KILN_KERNEL void verbose(Index<4> p, Vec<float, 2> v, Mat<double, 2> m,
                          Const<sample::Material> material) {
   const bool last = p == Index<4>{1, 2, -1, 4};
-  KILN_ASSERT(!last, "{} {} {:.2f} {} {} {:#x} {{}}", p, v, m, material, last,
-              ~0ULL);  // at: verbose
+  KILN_ASSERT(!last,  // at: verbose
+              "{} {} {:.2f} {} {} {:#x} {{}}", p, v, m, material, last, ~0ULL);
 }
 
 KILN_KERNEL void poke(Index<1> i, View<int, 2> grid, View<const Vec<int64_t, 2>> cells) {

@@ -1,0 +1,60 @@
+// The machine code that the CPU target makes, seen through a disassembler and a debugger.
+#include "tests/compiler/support.hpp"
+
+namespace kiln::test {
+namespace {
+
+std::string disassemble(const std::string& kernel, const std::string& options) {
+  const Workshop shop;
+  shop.write("sim.cpp", "#include <cmath>\n" + kPrelude + kernel);
+  return shop.run("kiln build sim.cpp --emit native -o sim.so " + options +
+                  " && llvm-objdump -d sim.so");
+}
+
+constexpr const char* kAxpy =
+    "KILN_KERNEL void axpy(Index<1> i, View<float> y, View<const float> x, float a) {\n"
+    "  y[i] += a * x[i];\n}";
+
+TEST(CpuCode, UsesTheFullVectorWidthOfEachLevel) {
+  EXPECT_TRUE(holds(disassemble(kAxpy, "--target x86-64-v3"), {"vmulps", "ymm"}));
+  EXPECT_TRUE(holds(disassemble(kAxpy, "--target x86-64-v4"), {"vmulps", "zmm"}));
+  const std::string baseline = disassemble(kAxpy, "--target x86-64");
+  EXPECT_TRUE(holds(baseline, {"mulps"}));
+  EXPECT_FALSE(holds(baseline, {"ymm"}));
+}
+
+TEST(CpuCode, FusesOnlyUnderFastMath) {
+  EXPECT_FALSE(holds(disassemble(kAxpy, "--target x86-64-v3"), {"vfmadd"}));
+  EXPECT_TRUE(holds(disassemble(kAxpy, "--target x86-64-v3 --fast-math"), {"vfmadd"}));
+}
+
+TEST(CpuCode, SumsInVectorsWithoutFastMath) {
+  EXPECT_TRUE(holds(disassemble("KILN_KERNEL void k(Index<1> i, View<const double> x, "
+                                "Sum<double> s) { s += x[i]; }",
+                                "--target x86-64-v3 --no-bounds-checks"),
+                    {"vaddpd", "ymm"}));
+}
+
+TEST(CpuCode, CallsVectorMathAtFullWidth) {
+  const std::string kernel =
+      "KILN_KERNEL void k(Index<1> i, View<float> x) { x[i] = std::erf(std::exp(x[i])); }";
+  EXPECT_TRUE(holds(disassemble(kernel, "--target x86-64-v4 --fast-math --no-bounds-checks"),
+                    {"_ZGVeN16v_expf", "_ZGVeN16v_erff"}));
+}
+
+TEST(CpuCode, GdbStopsOnAKernelsLine) {
+  const Workshop shop;
+  shop.write("sim.cpp",
+             "#include <kiln/kernel.hpp>\n"
+             "KILN_KERNEL void count(kiln::Index<1> i, kiln::Sum<int> total) {\n"
+             "  const int square = int(i) * int(i);\n"
+             "  total += square;\n"
+             "}\n");
+  EXPECT_TRUE(holds(shop.run("gdb -batch -nx -ex 'set breakpoint pending on' -ex 'break sim.cpp:4' "
+                             "-ex run -ex backtrace --args "
+                             "kiln run sim.cpp count --device cpu --debug --range 3"),
+                    {"Breakpoint 1", "count () at ", "sim.cpp:4", "total += square;"}));
+}
+
+}  // namespace
+}  // namespace kiln::test
