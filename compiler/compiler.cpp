@@ -41,7 +41,13 @@ void with_context(const std::function<void(llvm::LLVMContext&)>& work) {
     std::string errors;
     llvm::LLVMContext context;
     context.setDiagnosticHandler(std::make_unique<ErrorCollector>(errors));
-    work(context);
+    try {
+      work(context);
+    } catch (const Error& error) {
+      // Shared code, such as the argument layout, does not know that it serves a compile.
+      if (error.code() != ErrorCode::invalid_argument) throw;
+      fail(ErrorCode::compile_failed, "error: {}", error.what());
+    }
     if (!errors.empty()) fail(ErrorCode::compile_failed, "error: {}", errors);
   });
 }

@@ -8,15 +8,21 @@
 
 namespace kiln::compiler {
 
-SourceLine user_line(const llvm::Instruction& instruction) {
-  SourceLine outermost{instruction.getModule()->getSourceFileName(), 0};
+const llvm::DILocation* user_location(const llvm::Instruction& instruction) {
+  const llvm::DILocation* found = nullptr;
   for (const llvm::DILocation* at = instruction.getDebugLoc().get(); at != nullptr;
        at = at->getInlinedAt()) {
     if (at->getLine() == 0) continue;
-    outermost = {at->getFilename().str(), at->getLine()};
+    found = at;
     if (!at->getFilename().starts_with(kHeaderRoot)) break;
   }
-  return outermost;
+  return found;
+}
+
+SourceLine user_line(const llvm::Instruction& instruction) {
+  const llvm::DILocation* at = user_location(instruction);
+  if (at == nullptr) return {instruction.getModule()->getSourceFileName(), 0};
+  return {at->getFilename().str(), at->getLine()};
 }
 
 void refuse(const llvm::Instruction& instruction, const std::string& reason) {

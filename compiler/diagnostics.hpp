@@ -6,8 +6,9 @@
 #include <string_view>
 
 namespace llvm {
+class DILocation;
 class Instruction;
-}
+}  // namespace llvm
 
 namespace kiln::compiler {
 
@@ -20,6 +21,7 @@ struct SourceLine {
 };
 
 /// The innermost line outside Kiln's headers among those that were inlined to give `instruction`.
+const llvm::DILocation* user_location(const llvm::Instruction& instruction);
 SourceLine user_line(const llvm::Instruction& instruction);
 
 /// Throws compile_failed, as "file:line: error: <reason>".

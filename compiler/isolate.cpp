@@ -83,7 +83,7 @@ std::optional<std::string> run_isolated(const std::function<std::string()>& work
 
 void run_on_large_stack(const std::function<void()>& work) {
   constexpr std::size_t kStackBytes = std::size_t{1} << 30U;  // Only what is touched is committed.
-  constexpr std::size_t kLeastStackBytes = std::size_t{16} << 20U;
+  constexpr std::size_t kLeastStackBytes = std::size_t{64} << 20U;
   struct Job {
     const std::function<void()>& work;
     std::exception_ptr thrown;

@@ -1,6 +1,7 @@
 // Runs Clang in process.
 #include <clang/AST/Attr.h>
 #include <clang/Basic/SourceManager.h>
+#include <clang/Basic/Stack.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -153,6 +154,11 @@ Translation translate_cpp(llvm::LLVMContext& context, const Source& source,
   FilesRead read;
   std::string messages;
   llvm::raw_string_ostream stream(messages);
+  // About 8 MiB below the bottom that it noted, Clang moves to a small new stack. Starting below
+  // that point keeps it on this thread's large one.
+  clang::noteBottomOfStack();
+  void* volatile gap = __builtin_alloca(clang::DesiredStackSize + 4096);
+  static_cast<void>(gap);
   const bool succeeded = run_clang(context, source, options, parsed, read, stream);
   messages = llvm::StringRef(messages).rtrim().str();
   if (!succeeded) fail(ErrorCode::compile_failed, "{}", messages);

@@ -74,6 +74,10 @@ class Describer {
         << message;
   }
 
+  void complain_of_nesting(QualType type) {
+    complain(quoted(type) + " can only be a kernel's parameter or a member of one");
+  }
+
   std::string quoted(QualType type) const {
     return "'" + type.getAsString(ast_.getPrintingPolicy()) + "'";
   }
@@ -189,7 +193,7 @@ class Describer {
     if (type->isPointerType() || type->isReferenceType()) {
       complain(quoted(type) + " cannot pass between host and device; use a View or an index");
     } else if (special_kind(type)) {
-      complain(quoted(type) + " can only be a kernel's parameter or a member of one");
+      complain_of_nesting(type);
     } else if (!type->isRecordType() && !type->isConstantArrayType()) {
       complain("type " + quoted(type) + " cannot pass between host and device");
     } else if (!type.isTriviallyCopyableType(ast_)) {
@@ -217,6 +221,10 @@ class Describer {
       }
       for (const std::int64_t extent : inner.shape) shape.push_back(extent);
       return {inner.scalar, shape};
+    }
+    if (special_kind(type)) {
+      complain_of_nesting(type);
+      return {};
     }
     if (type->isIncompleteType() || type->isArrayType() || size_of(type) >= (1U << 30U)) {
       complain(quoted(type) + " cannot be an element: it is incomplete, an array or too large");

@@ -30,8 +30,9 @@ class MacroShield : public clang::PPCallbacks {
       if (inside) definition = preprocessor_.getMacroInfo(name);
       if (definition == nullptr) continue;
       if (inside) {
-        preprocessor_.appendMacroDirective(name, new (preprocessor_.getPreprocessorAllocator())
-                                                     clang::UndefMacroDirective(location));
+        using Undef = clang::UndefMacroDirective;
+        Undef* memory = preprocessor_.getPreprocessorAllocator().Allocate<Undef>();
+        preprocessor_.appendMacroDirective(name, std::construct_at(memory, location));
       } else {
         preprocessor_.appendDefMacroDirective(name, definition);
       }

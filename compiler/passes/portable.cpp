@@ -7,6 +7,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 
+#include "compiler/diagnostics.hpp"
 #include "compiler/item.hpp"
 #include "compiler/passes/flatten.hpp"
 #include "compiler/passes/legality.hpp"
@@ -29,6 +30,10 @@ llvm::FastMathFlags fast_math_flags() {
 void normalise(llvm::Function& item, const CompileOptions& options) {
   item.setDoesNotThrow();
   for (llvm::Instruction& instruction : llvm::instructions(item)) {
+    // A line that only calls into Kiln's headers would otherwise have no code to stop on.
+    if (const llvm::DILocation* line = options.debug ? user_location(instruction) : nullptr) {
+      instruction.setDebugLoc(line);
+    }
     if (options.fast_math && llvm::isa<llvm::FPMathOperator>(instruction)) {
       instruction.setFastMathFlags(fast_math_flags());
     }

@@ -38,7 +38,7 @@ constexpr Refusal kRefusals[] = {
     {"InlineAssembly", "KILN_KERNEL void k() {\n asm volatile(\"trap;\"); }", "inline assembly"},
     {"HugeArray", "KILN_KERNEL float k(int n) {\n float big[1 << 20];\n"
      " for (int i = 0; i < n; ++i) big[i] = i; return big[n / 2]; }", "local array of 4194304 bytes"},
-    {"RunTimeArray", "KILN_KERNEL float k(int n) {\n float a[n];\n a[0] = 1; return a[n - 1]; }", "sized at run time"},
+    {"RunTimeArray", "KILN_KERNEL float k(int n) {\n float a[n];\n a[0] = 1; return a[n - 1]; }", "variable length arrays are not supported"},
     {"Alloca", "KILN_KERNEL char k(int n) {\n char* p = (char*)__builtin_alloca(n); *p = 1; return p[n - 1]; }", "sized at run time"},
     {"MutableGlobal", "int count;\nKILN_KERNEL int k() { return ++count; }", "global variable 'count'"},
     {"StaticLocal", "KILN_KERNEL int k() { static int calls;\n return ++calls; }", "calls"},
