@@ -1,6 +1,7 @@
 // Runs Clang in process.
 #include <clang/AST/Attr.h>
 #include <clang/Basic/SourceManager.h>
+#include <clang/Basic/Stack.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -15,6 +16,7 @@
 #include "compiler/frontend/cpp_kernel.hpp"
 #include "compiler/frontend/file_system.hpp"
 #include "compiler/frontend/frontend.hpp"
+#include "compiler/frontend/macro_shield.hpp"
 #include "platform/fail.hpp"
 
 namespace kiln::compiler {
@@ -74,6 +76,7 @@ class TranslateAction : public clang::ASTFrontendAction {
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang,
                                                         llvm::StringRef file) override {
+    shield_headers_from_macros(clang.getPreprocessor());
     std::unique_ptr<clang::CodeGenerator> generator = CreateLLVMCodeGen(clang, file, context_);
     auto collector = std::make_unique<KernelCollector>(*generator, parsed_);
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
@@ -108,7 +111,8 @@ std::vector<std::string> clang_arguments(const std::string& path, const CompileO
   if (options.bounds_checks) {
     arguments.insert(arguments.end(), {"-fsanitize=array-bounds", "-fsanitize-trap=array-bounds"});
   }
-  for (const std::string& define : options.defines) arguments.insert(arguments.end(), {"-D", define});
+  for (const std::string& define : options.defines)
+    arguments.insert(arguments.end(), {"-D", define});
   for (const std::string& folder : options.include_dirs) {
     arguments.insert(arguments.end(), {"-I", folder});
   }
@@ -150,6 +154,11 @@ Translation translate_cpp(llvm::LLVMContext& context, const Source& source,
   FilesRead read;
   std::string messages;
   llvm::raw_string_ostream stream(messages);
+  // About 8 MiB below the bottom that it noted, Clang moves to a small new stack. Starting below
+  // that point keeps it on this thread's large one.
+  clang::noteBottomOfStack();
+  void* volatile gap = __builtin_alloca(clang::DesiredStackSize + 4096);
+  static_cast<void>(gap);
   const bool succeeded = run_clang(context, source, options, parsed, read, stream);
   messages = llvm::StringRef(messages).rtrim().str();
   if (!succeeded) fail(ErrorCode::compile_failed, "{}", messages);
