@@ -38,6 +38,8 @@ add_library(kiln_compiler SHARED
   isolate.cpp
   item.cpp
   machine_code.cpp
+  amdgpu/amdgpu_target.cpp
+  amdgpu/elf_section.cpp
   cpu/cpu_target.cpp
   cpu/system_math.cpp
   cpu/wrapper.cpp
@@ -48,6 +50,12 @@ add_library(kiln_compiler SHARED
   frontend/ir_frontend.cpp
   frontend/ir_signature.cpp
   frontend/macro_shield.cpp
+  gpu/block_reduction.cpp
+  gpu/lower.cpp
+  gpu/math.cpp
+  gpu/memory.cpp
+  gpu/wrapper.cpp
+  nvptx/nvptx_target.cpp
   passes/arguments.cpp
   passes/flatten.cpp
   passes/guards.cpp

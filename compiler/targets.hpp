@@ -20,6 +20,8 @@ struct TargetFamily {
 };
 
 TargetFamily cpu_family();
+TargetFamily nvptx_family();
+TargetFamily amdgpu_family();
 
 const Signature& signature_of(const ModuleContents& contents, const Entry& entry);
 

@@ -12,6 +12,7 @@ kiln_add_layer(image
   SOURCES
     argument_layout.cpp
     data_type.cpp
+    gpu_targets.cpp
     image.cpp
     module_file.cpp
     module_validation.cpp

@@ -101,6 +101,8 @@ std::vector<ParameterKind> check_kernel(const KernelInfo& kernel) {
 
 void check_entry(const Entry& entry, const std::vector<ParameterKind>& kinds) {
   require(!entry.symbol.empty(), "an entry has no symbol");
+  require(entry.partial_bytes % sizeof(std::uint64_t) == 0,
+          "an entry's partial results are not whole words");
   const std::vector<Assumptions>& slots = entry.variant.slots;
   require(slots.empty() || slots.size() == kinds.size(),
           "a variant does not have one slot for each argument");

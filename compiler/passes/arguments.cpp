@@ -34,7 +34,8 @@ llvm::Value* ArgumentBlock::word(std::uint64_t offset) const {
 }
 
 llvm::Value* ArgumentBlock::pointer(std::uint64_t offset) const {
-  return load(builder_.getPtrTy(), offset);
+  return builder_.CreateAddrSpaceCast(load(builder_.getPtrTy(address_space_), offset),
+                                      builder_.getPtrTy());
 }
 
 llvm::Value* ArgumentBlock::results() const {

@@ -12,8 +12,9 @@ namespace kiln::compiler {
 
 class ArgumentBlock {
  public:
-  ArgumentBlock(llvm::IRBuilder<>& builder, llvm::Value* block)
-      : builder_(builder), block_(block) {}
+  /// The block's addresses are known to point into `address_space`.
+  ArgumentBlock(llvm::IRBuilder<>& builder, llvm::Value* block, unsigned address_space = 0)
+      : builder_(builder), block_(block), address_space_(address_space) {}
 
   llvm::Value* word(std::uint64_t offset) const;
   llvm::Value* pointer(std::uint64_t offset) const;
@@ -32,6 +33,7 @@ class ArgumentBlock {
 
   llvm::IRBuilder<>& builder_;
   llvm::Value* block_;
+  unsigned address_space_;
 };
 
 inline Assumptions assumptions_of(const Variant& variant, std::size_t slot) {

@@ -40,7 +40,7 @@ Value* unique_site(llvm::IRBuilder<>& builder, const ArgumentBlock& block, Value
 
 void lower_print(llvm::CallInst& call, const ReportContext& context) {
   llvm::IRBuilder<> builder(&call);
-  const ArgumentBlock block(builder, context.arguments);
+  const ArgumentBlock block(builder, context.arguments, context.address_space);
   std::vector<Value*> words(call.arg_begin(), call.arg_end());
   words[0] = unique_site(builder, block, words[0]);
   Value* results = block.results();
@@ -73,7 +73,7 @@ llvm::BasicBlock* add_failure_record(llvm::Function& wrapper, const ReportContex
   Value* site = builder.CreatePHI(builder.getInt32Ty(), 0);
   std::vector<Value*> values;
   while (values.size() < words) values.push_back(builder.CreatePHI(builder.getInt64Ty(), 0));
-  const ArgumentBlock block(builder, context.arguments);
+  const ArgumentBlock block(builder, context.arguments, context.address_space);
   Value* results = block.results();
   // Relaxed is enough: the host reads the record only after the whole launch has ended.
   Value* claimed = builder.CreateAtomicCmpXchg(results, builder.getInt32(0), builder.getInt32(1),

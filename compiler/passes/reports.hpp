@@ -13,6 +13,7 @@ struct ReportContext {
   std::vector<llvm::Value*> index;     ///< The work item's, as i64.
   llvm::BasicBlock* failed = nullptr;  ///< Where a failed item goes. It must have no phi.
   llvm::SyncScope::ID scope = llvm::SyncScope::System;
+  unsigned address_space = 0;  ///< The result buffer's.
 };
 
 /// Replaces each call of kFailFunction and kPrintFunction in `wrapper`.

@@ -44,7 +44,7 @@ std::string ArgumentBlock::Path::to_string() const {
 }
 
 std::size_t ArgumentBlock::scratch_bytes(const ArgumentLayout& layout) {
-  return layout.size + (layout.slots.size() * (kWord + sizeof(Binding) + sizeof(Reach))) +
+  return layout.size + kWord + (layout.slots.size() * (kWord + sizeof(Binding) + sizeof(Reach))) +
          (kExtraBindings * sizeof(Binding));
 }
 
@@ -56,7 +56,7 @@ ArgumentBlock::ArgumentBlock(const ExecutorState& executor, const Signature& sig
       layout_(layout),
       words_(static_cast<std::uint64_t*>(scratch)),
       facts_(words_ + (layout.size / kWord)),
-      bindings_(reinterpret_cast<Binding*>(facts_ + layout.slots.size())),
+      bindings_(reinterpret_cast<Binding*>(facts_ + layout.slots.size() + 1)),
       reaches_(reinterpret_cast<Reach*>(bindings_ + layout.slots.size() + kExtraBindings)) {
   std::fill(words_, facts_ + layout.slots.size(), 0);
   set_range(range);
@@ -198,6 +198,22 @@ void ArgumentBlock::find_overlaps() {
       }
     }
   }
+}
+
+void ArgumentBlock::add_narrow_fact() {
+  constexpr unsigned kNarrowBits = 31;
+  const std::uint64_t* origins = words_ + (offsetof(abi::LaunchHeader, origin) / kWord);
+  const std::uint64_t* extents = words_ + (offsetof(abi::LaunchHeader, extent) / kWord);
+  std::uint64_t bits = 0;  // A negative number sets the highest.
+  for (int axis = 0; axis < signature_.index_rank; ++axis) {
+    bits |= origins[axis] | (origins[axis] + extents[axis]);
+  }
+  for (const Reach& reach : reaches()) {
+    const Slot& slot = layout_.slots[reach.slot];
+    bits |= reach.bytes.end - reach.bytes.begin;
+    for (int word = 1; word <= 2 * slot.rank; ++word) bits |= words_[(slot.offset / kWord) + word];
+  }
+  facts_[fact_count_++] = (bits >> kNarrowBits) == 0 ? 1 : 0;
 }
 
 void ArgumentBlock::refuse(const Path& path, const Argument& argument,

@@ -13,7 +13,8 @@ namespace kiln::detail {
 
 class ExecutorState;
 
-/// What is true of a launch, as one word per slot: a Const's value, or a view's flags.
+/// What is true of a launch, as one word per slot: a Const's value, or a view's flags. Where the
+/// device has a use for it, one more word says whether the launch is narrow, as Variant defines it.
 using Facts = std::span<std::uint64_t>;
 inline constexpr std::uint64_t kUnitStride = 1;
 inline constexpr std::uint64_t kUnaliased = 2;
@@ -42,8 +43,10 @@ class ArgumentBlock {
   }
   void set_word(std::size_t offset, std::uint64_t value) { words_[offset / 8] = value; }
 
+  void add_narrow_fact();
+
   std::uint64_t items() const { return items_; }
-  Facts facts() const { return {facts_, layout_.slots.size()}; }
+  Facts facts() const { return {facts_, fact_count_}; }
   std::span<const Reach> reaches() const { return {reaches_, reach_count_}; }
   std::span<const Binding> bindings() const { return {bindings_, binding_count_}; }
   std::span<const std::byte> bytes() const {
@@ -77,6 +80,7 @@ class ArgumentBlock {
   std::uint64_t* facts_;
   Binding* bindings_;
   Reach* reaches_;
+  std::size_t fact_count_ = layout_.slots.size();
   std::size_t binding_count_ = 0;
   std::size_t reach_count_ = 0;
   std::uint32_t slot_ = 0;

@@ -1,10 +1,12 @@
 #include "core/launch/kernel_state.hpp"
 
+#include <algorithm>
 #include <mutex>
 
 #include "core/profiler/profile_range.hpp"
 #include "core/recording/recording_state.hpp"
 #include "core/tensor/storage.hpp"
+#include "image/gpu_targets.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -27,6 +29,7 @@ KernelState::KernelState(LoadedProgram& program, std::size_t index)
       info_(program.program().kernels()[index]),
       layout_(lay_out_arguments(info_.signature)),
       scratch_bytes_(ArgumentBlock::scratch_bytes(layout_)),
+      narrows_(std::ranges::any_of(executor_.info().targets, has_narrow_variants)),
       variants_(layout_.slots, variant_limit(program)) {}
 
 KernelState::~KernelState() {
@@ -43,6 +46,7 @@ void KernelState::launch(const Range& range, std::span<const Argument> arguments
   void* scratch = __builtin_alloca(scratch_bytes_);
   ArgumentBlock block(executor_, signature(), layout_, scratch, range, arguments);
   if (block.items() == 0) return;
+  if (narrows_) block.add_narrow_fact();
 
   const ResultChannel& results = executor_.results();
   block.bind(offsetof(abi::LaunchHeader, results),

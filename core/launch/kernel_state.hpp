@@ -45,6 +45,7 @@ class KernelState {
   const KernelInfo& info_;
   ArgumentLayout layout_;
   std::size_t scratch_bytes_;
+  bool narrows_;  ///< Whether the device has a use for narrow variants.
   /// Lets one thread compile while the others wait for its result.
   platform::ForkSafeMutex compile_mutex_{platform::LockRank::kernel};
 

@@ -17,10 +17,10 @@ VariantTable::Tier VariantTable::open_tier() const {
 }
 
 bool VariantTable::same_views(const Row& row, Facts facts) const {
-  for (std::size_t slot = 0; slot < facts.size(); ++slot) {
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
     if (row.facts[slot] != facts[slot] && slots_[slot].kind == ParameterKind::view) return false;
   }
-  return true;
+  return facts.size() == slots_.size() || row.facts.back() == facts.back();
 }
 
 std::optional<LoadedEntry> VariantTable::find(Facts facts) const {
@@ -37,8 +37,9 @@ Variant VariantTable::variant_for(Facts facts) const {
   const Tier tier = open_tier();
   Variant variant;
   if (tier == Tier::general) return variant;
-  variant.slots.resize(facts.size());
-  for (std::size_t slot = 0; slot < facts.size(); ++slot) {
+  variant.narrow = facts.size() > slots_.size() && facts.back() != 0;
+  variant.slots.resize(slots_.size());
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
     Assumptions& assumed = variant.slots[slot];
     if (slots_[slot].kind == ParameterKind::view) {
       assumed.unit_stride = (facts[slot] & kUnitStride) != 0;

@@ -5,6 +5,7 @@
 
 #include "core/modules/compiler_loader.hpp"
 #include "core/modules/variant_text.hpp"
+#include "image/gpu_targets.hpp"
 #include "image/module_file.hpp"
 #include "platform/fail.hpp"
 #include "platform/files.hpp"
@@ -35,7 +36,8 @@ std::vector<std::string> resolve_targets(const std::vector<std::string>& names) 
 }
 
 // `variant`, for the usual launch on whole and separate tensors.
-Variant with_plain_views(Variant variant, const Signature& kernel) {
+Variant with_plain_views(Variant variant, const Signature& kernel, bool narrow) {
+  variant.narrow = narrow && kernel.index_rank > 0;
   const std::vector<Slot> slots = lay_out_arguments(kernel).slots;
   for (std::size_t index = 0; index < slots.size(); ++index) {
     if (slots[index].kind != ParameterKind::view) continue;
@@ -47,11 +49,11 @@ Variant with_plain_views(Variant variant, const Signature& kernel) {
 
 std::vector<Entry> choose_entries(const std::vector<KernelInfo>& kernels,
                                   const std::vector<std::string>& specializations,
-                                  std::string_view module_name) {
+                                  std::string_view module_name, bool narrow) {
   std::vector<Entry> entries;
   const auto add = [&](const Signature& kernel, const Variant& variant) {
     add_unless_present(entries, {kernel.name, variant, ""});
-    add_unless_present(entries, {kernel.name, with_plain_views(variant, kernel), ""});
+    add_unless_present(entries, {kernel.name, with_plain_views(variant, kernel, narrow), ""});
   };
   for (const KernelInfo& kernel : kernels) add(kernel.signature, {});
   for (const std::string& text : specializations) {
@@ -72,11 +74,13 @@ BuiltModule build(const Source& source, const BuildOptions& options) {
          "'{}' has no kernel: mark functions with KILN_KERNEL, and instantiate templates",
          source.path);
   }
-  const std::vector<Entry> entries =
-      choose_entries(contents.kernels, options.specializations, source.path);
+  // A bad specialisation is an error even where there is no image to make.
+  choose_entries(contents.kernels, options.specializations, source.path, false);
   std::vector<Image> images;
   images.reserve(targets.size());
   for (const std::string& target : targets) {
+    const std::vector<Entry> entries = choose_entries(contents.kernels, options.specializations,
+                                                      source.path, has_narrow_variants(target));
     images.push_back(load_compiler(source.path).generate(contents, {target, {}}, entries));
   }
 

@@ -11,6 +11,7 @@
 
 #include "core/modules/cache_folder.hpp"
 #include "core/modules/compiler_loader.hpp"
+#include "image/gpu_targets.hpp"
 #include "image/module_file.hpp"
 #include "platform/files.hpp"
 #include "platform/hash.hpp"
@@ -106,6 +107,7 @@ Image cached_generate(const ModuleContents& module, std::string_view module_name
   const std::string& name = kernel.signature.name;
   Key key("image", module.options);
   key.add(platform::digest(module.portable)).add(name).add(target.name).add(target.features);
+  key.add(gpu_settings_key(target.name)).add(variant.narrow);
   for (const Assumptions& slot : variant.slots) {
     key.add(slot.unit_stride).add(slot.unaliased).add(slot.fixed).add(slot.value);
   }

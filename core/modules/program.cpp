@@ -27,7 +27,7 @@ std::ptrdiff_t fitness(const Target& target, const DeviceInfo& device) {
 
 // A folded constant removes whole loops and branches, so it counts before facts about views.
 std::pair<int, int> specificity(const Variant& variant) {
-  std::pair<int, int> counts;
+  std::pair<int, int> counts{0, int{variant.narrow}};
   for (const Assumptions& slot : variant.slots) {
     counts.first += int{slot.fixed};
     counts.second += int{slot.unit_stride} + int{slot.unaliased};

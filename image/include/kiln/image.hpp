@@ -34,6 +34,8 @@ struct Assumptions {
 struct KILN_API Variant {
   /// One per argument, with packs flattened. Empty for the general variant, which takes any.
   std::vector<Assumptions> slots;
+  /// The range's ends, and every view's extents, byte strides and span of bytes, lie in [0, 2^31).
+  bool narrow = false;
 
   /// Whether code for this variant is right for a launch of which `facts` holds.
   bool serves(const Variant& facts) const;

@@ -1,0 +1,39 @@
+// Combines the threads' values of Sum, Min and Max: by shuffles in a wave, then through shared memory.
+#pragma once
+
+#include "compiler/gpu/shim.hpp"
+#include "image/argument_layout.hpp"
+
+namespace kiln::compiler {
+
+/// Calls `body` with the i64 byte offset of each number of a reduction's element.
+void for_each_component(llvm::IRBuilder<>& builder, const Slot& slot,
+                        llvm::function_ref<void(llvm::Value*)> body);
+
+/// Combines `value` into the number at `target`, which other blocks update too.
+void combine_atomically(llvm::IRBuilder<>& builder, const GpuShim& shim, const Slot& slot,
+                        llvm::Value* target, llvm::Value* value);
+
+/// One per kernel. Every thread of the block must reach all the code that it emits.
+class BlockReduction {
+ public:
+  BlockReduction(llvm::IRBuilder<>& builder, const GpuShim& shim);
+
+  /// Combines one component over the block, in an order that only the block's shape decides. What
+  /// `use` emits runs on the block's first thread, with the total.
+  void reduce(const Slot& slot, llvm::Value* value, llvm::function_ref<void(llvm::Value*)> use);
+
+ private:
+  llvm::Value* exchange(llvm::Value* value, unsigned distance);
+
+  llvm::IRBuilder<>& builder_;
+  const GpuShim& shim_;
+  llvm::Value* thread_ = nullptr;
+  llvm::Value* lane_ = nullptr;
+  llvm::Value* waves_ = nullptr;
+  /// Two rows of a word per wave. They take turns, so one barrier per component is enough.
+  llvm::GlobalVariable* totals_ = nullptr;
+  llvm::Value* row_ = nullptr;  ///< A local: whose turn it is.
+};
+
+}  // namespace kiln::compiler

@@ -1,0 +1,205 @@
+#include "compiler/gpu/math.hpp"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include <array>
+#include <map>
+#include <set>
+
+#include "compiler/passes/math_functions.hpp"
+#include "platform/fail.hpp"
+
+namespace kiln::compiler {
+namespace {
+
+using llvm::Instruction;
+using llvm::Value;
+namespace intrinsic = llvm::Intrinsic;
+
+// The name in libm's double form of what a function computes; empty if it is no math function.
+std::string_view math_name(const llvm::Function& function) {
+  llvm::StringRef name = function.getName();
+  if (function.isIntrinsic()) {
+    name = intrinsic::getBaseName(function.getIntrinsicID()).split('.').second;
+  } else if (!is_math_function(function)) {
+    return {};
+  } else if (function.getArg(0)->getType()->isFloatTy()) {
+    name = name.drop_back();
+  }
+  const auto known = llvm::find_if(math_functions(), [&](const MathFunction& candidate) {
+    return candidate.name == std::string_view(name);
+  });
+  return known == math_functions().end() ? std::string_view() : known->name;
+}
+
+std::string_view math_name(const Instruction& instruction) {
+  if (instruction.getOpcode() == Instruction::FRem) return "fmod";
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  return call == nullptr ? std::string_view() : math_name(*call->getCalledFunction());
+}
+
+// What every GPU computes exactly without a library, or not_intrinsic.
+intrinsic::ID exact_intrinsic(std::string_view name) {
+  static constexpr auto kExact = std::to_array<std::pair<std::string_view, intrinsic::ID>>({
+      {"ceil", intrinsic::ceil},     {"copysign", intrinsic::copysign}, {"fabs", intrinsic::fabs},
+      {"floor", intrinsic::floor},   {"fma", intrinsic::fma},           {"fmax", intrinsic::maxnum},
+      {"fmin", intrinsic::minnum},   {"ldexp", intrinsic::ldexp},       {"llrint", intrinsic::rint},
+      {"llround", intrinsic::round}, {"lrint", intrinsic::rint},        {"lround", intrinsic::round},
+      {"nearbyint", intrinsic::rint}, {"rint", intrinsic::rint},        {"round", intrinsic::round},
+      {"scalbln", intrinsic::ldexp}, {"scalbn", intrinsic::ldexp},      {"sqrt", intrinsic::sqrt},
+      {"trunc", intrinsic::trunc},
+  });
+  const auto* found = llvm::find_if(kExact, [&](const auto& pair) { return pair.first == name; });
+  return found == kExact.end() ? intrinsic::ID{intrinsic::not_intrinsic} : found->second;
+}
+
+Value* call_exact(llvm::IRBuilder<>& builder, intrinsic::ID id, std::vector<Value*> arguments,
+                  llvm::Type* result) {
+  llvm::Type* type = arguments[0]->getType();
+  if (id == intrinsic::ldexp) {
+    // Past this, every number overflows or vanishes.
+    constexpr std::int64_t kFar = 1 << 16;
+    Value* exponent = builder.CreateSExt(arguments[1], builder.getInt64Ty());
+    exponent = builder.CreateBinaryIntrinsic(intrinsic::smin, exponent, builder.getInt64(kFar));
+    exponent = builder.CreateBinaryIntrinsic(intrinsic::smax, exponent, builder.getInt64(-kFar));
+    arguments[1] = builder.CreateTrunc(exponent, builder.getInt32Ty());
+  }
+  Value* value = builder.CreateIntrinsic(type, id, arguments);
+  return result == type ? value : builder.CreateIntrinsic(result, intrinsic::fptosi_sat, {value});
+}
+
+// libdevice, ocml or libclc, told apart by the names that they define.
+class MathLibrary {
+ public:
+  MathLibrary(llvm::Module& user, GpuVendor vendor, std::string_view first_need)
+      : vendor_(vendor), path_(find_gpu_math(vendor)) {
+    if (path_.empty()) {
+      fail(ErrorCode::unsupported,
+           "a kernel calls '{}', and there is no math library for this GPU. Install {} or libclc, "
+           "or name a library's bitcode file in {}",
+           first_need, vendor == GpuVendor::nvidia ? "the CUDA Toolkit" : "ROCm's device libraries",
+           gpu_math_variable(vendor));
+    }
+    auto file = llvm::MemoryBuffer::getFile(path_, false, false);
+    if (!file) refuse_library(file.getError().message());
+    auto loaded = llvm::getOwningLazyBitcodeModule(std::move(*file), user.getContext());
+    if (!loaded) refuse_library(llvm::toString(loaded.takeError()));
+    module_ = std::move(*loaded);
+    if (module_->getTargetTriple().getArch() != user.getTargetTriple().getArch()) {
+      refuse_library(fmt::format("it is for '{}'", module_->getTargetTriple().str()));
+    }
+    module_->setTargetTriple(user.getTargetTriple());
+    module_->setDataLayout(user.getDataLayout());
+  }
+
+  std::string symbol_for(std::string_view name, llvm::FunctionType* type) const {
+    const bool single = type->getParamType(0)->isFloatTy();
+    const std::string letters(type->getNumParams(), single ? 'f' : 'd');
+    for (const std::string& symbol : {fmt::format("__nv_{}{}", name, single ? "f" : ""),
+                                      fmt::format("__ocml_{}_f{}", name, single ? 32 : 64),
+                                      fmt::format("_Z{}{}{}", name.size(), name, letters)}) {
+      const llvm::Function* function = module_->getFunction(symbol);
+      if (function != nullptr && !function->isDeclaration() && function->getFunctionType() == type) {
+        return symbol;
+      }
+    }
+    refuse_library(fmt::format("it has no '{}{}'", name, single ? "f" : ""));
+  }
+
+  void link_into(llvm::Module& user) {
+    if (llvm::Error error = module_->materializeMetadata()) {
+      refuse_library(llvm::toString(std::move(error)));
+    }
+    // Its flags would clash with ours, and its OpenCL version would reach the image.
+    for (llvm::NamedMDNode& node : module_->named_metadata()) node.clearOperands();
+    std::set<const llvm::GlobalValue*> own;
+    for (const llvm::GlobalValue& global : user.global_values()) {
+      if (!global.isDeclaration()) own.insert(&global);
+    }
+    if (llvm::Linker::linkModules(user, std::move(module_), llvm::Linker::LinkOnlyNeeded)) {
+      refuse_library("it cannot be linked");
+    }
+    for (llvm::GlobalObject& global : user.global_objects()) {
+      if (global.isDeclaration() || own.contains(&global)) continue;
+      global.setComdat(nullptr);
+      global.setLinkage(llvm::GlobalValue::InternalLinkage);
+      if (auto* function = llvm::dyn_cast<llvm::Function>(&global)) mark_for_inlining(*function);
+    }
+  }
+
+ private:
+  static void mark_for_inlining(llvm::Function& function) {
+    function.setAttributes(function.getAttributes().removeFnAttributes(function.getContext()));
+    function.addFnAttr(llvm::Attribute::AlwaysInline);
+    for (Instruction& instruction : llvm::instructions(function)) {
+      auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+      if (call != nullptr) call->removeFnAttr(llvm::Attribute::NoInline);
+    }
+  }
+
+  [[noreturn]] void refuse_library(const std::string& reason) const {
+    fail(ErrorCode::unsupported, "'{}' cannot serve as the GPU's math library: {}. Name another in {}",
+         path_, reason, gpu_math_variable(vendor_));
+  }
+
+  GpuVendor vendor_;
+  std::string path_;
+  std::unique_ptr<llvm::Module> module_;
+};
+
+}  // namespace
+
+void link_gpu_math(llvm::Module& module, const GpuShim& shim) {
+  std::vector<std::pair<Instruction*, std::string_view>> uses;
+  for (llvm::Function& function : module) {
+    for (Instruction& instruction : llvm::instructions(function)) {
+      const std::string_view name = math_name(instruction);
+      if (!name.empty()) uses.emplace_back(&instruction, name);
+    }
+  }
+  std::optional<MathLibrary> library;
+  for (const auto& [use, name] : uses) {
+    auto* call = llvm::dyn_cast<llvm::CallInst>(use);
+    const auto operands = call != nullptr ? call->args() : use->operands();
+    const std::vector<Value*> arguments(operands.begin(), operands.end());
+    llvm::IRBuilder<> builder(use);
+    if (llvm::isa<llvm::FPMathOperator>(use)) builder.setFastMathFlags(use->getFastMathFlags());
+    if (const intrinsic::ID exact = exact_intrinsic(name); exact != intrinsic::not_intrinsic) {
+      use->replaceAllUsesWith(call_exact(builder, exact, arguments, use->getType()));
+    } else {
+      if (!library) library.emplace(module, shim.vendor(), name);
+      const std::vector<llvm::Type*> types(arguments.size(), arguments[0]->getType());
+      llvm::FunctionType* type = llvm::FunctionType::get(use->getType(), types, false);
+      use->replaceAllUsesWith(builder.CreateCall(
+          module.getOrInsertFunction(library->symbol_for(name, type), type), arguments));
+    }
+    use->eraseFromParent();
+  }
+  if (!library) return;
+  library->link_into(module);
+  shim.configure_math(module);
+}
+
+void check_all_resolved(const llvm::Module& module, const GpuShim& shim) {
+  for (const llvm::GlobalObject& global : module.global_objects()) {
+    if (!global.isDeclaration() || global.use_empty()) continue;
+    const auto* function = llvm::dyn_cast<llvm::Function>(&global);
+    if (function != nullptr && function->isIntrinsic()) {
+      const std::string_view name = math_name(*function);
+      if (name.empty() || exact_intrinsic(name) != intrinsic::not_intrinsic) continue;
+      // AMD's libraries build on these, which LLVM expands for float.
+      if (shim.vendor() == GpuVendor::amd && function->getReturnType()->isFloatTy() &&
+          (name.starts_with("exp") || name.starts_with("log"))) {
+        continue;
+      }
+    }
+    fail(ErrorCode::unsupported, "the math library '{}' needs '{}', which this GPU lacks",
+         find_gpu_math(shim.vendor()), global.getName().str());
+  }
+}
+
+}  // namespace kiln::compiler

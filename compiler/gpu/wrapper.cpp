@@ -1,0 +1,377 @@
+#include "compiler/gpu/wrapper.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+#include <set>
+
+#include "compiler/gpu/block_reduction.hpp"
+#include "compiler/gpu/control_flow.hpp"
+#include "compiler/item.hpp"
+#include "compiler/passes/arguments.hpp"
+#include "compiler/passes/flatten.hpp"
+#include "compiler/passes/reductions.hpp"
+#include "compiler/passes/reports.hpp"
+#include "image/gpu_abi.hpp"
+
+namespace kiln::compiler {
+namespace {
+
+using llvm::Value;
+
+constexpr std::uint64_t kWord = 8;
+constexpr std::uint64_t kHeaderOffset = offsetof(abi::GpuLaunch, header);
+constexpr int kGridAxes = 3;
+
+class WrapperBuilder {
+ public:
+  WrapperBuilder(llvm::Module& module, const GpuShim& shim, const Signature& signature,
+                 const Entry& entry)
+      : module_(module),
+        shim_(shim),
+        signature_(signature),
+        entry_(entry),
+        layout_(lay_out_arguments(signature)),
+        item_(*module.getFunction(item_symbol(signature.name))),
+        builder_(module.getContext()) {
+    for (const Slot& slot : layout_.slots) {
+      if (!slot.is_reduction()) continue;
+      reductions_.push_back({&slot, partial_bytes_});
+      partial_bytes_ += llvm::alignTo(slot.element.size(), kWord);
+    }
+  }
+
+  /// Returns the size of a partial.
+  std::uint64_t build() {
+    build_kernel(build_items());
+    if (!reductions_.empty()) build_finish();
+    return partial_bytes_;
+  }
+
+ private:
+  struct Reduction {
+    const Slot* slot;
+    std::uint64_t offset;  // Within a partial.
+    Value* accumulator = nullptr;
+  };
+
+  // What a kernel's parameter leads to, as generic pointers.
+  struct Parameter {
+    Value* launch;
+    Value* header;
+    Value* slots;
+  };
+
+  ArgumentBlock block_at(Value* pointer) { return {builder_, pointer, kGlobalSpace}; }
+  Value* place(Place what, int axis) { return shim_.place(builder_, what, axis); }
+  Value* low_half(Value* word) { return builder_.CreateTrunc(word, builder_.getInt32Ty()); }
+  Value* widened(Value* half) { return builder_.CreateZExt(half, builder_.getInt64Ty(), "", true); }
+  llvm::Type* number_type(const Slot& slot) {
+    return scalar_type(module_.getContext(), slot.element.scalar);
+  }
+
+  Value* index_at(const ArgumentBlock& header, int axis, Value* position) {
+    Value* origin = header.origin(axis);
+    if (!entry_.variant.narrow) return builder_.CreateNSWAdd(origin, widened(position));
+    return widened(builder_.CreateAdd(low_half(origin), position, "", true, true));
+  }
+
+  // Emits the thread's walk along one axis of the grid, and within it those nearer to x.
+  void emit_walk(const ArgumentBlock& header, int grid_axis, std::vector<Value*>& index,
+                 llvm::function_ref<void()> run_item) {
+    if (grid_axis < 0) return run_item();
+    const int axis = signature_.index_rank - 1 - grid_axis;
+    Value* thread = place(Place::thread, grid_axis);
+    Value* block = place(Place::block, grid_axis);
+    if (axis < 0) {
+      return emit_if(builder_, builder_.CreateIsNull(builder_.CreateOr(thread, block)),
+                     [&] { emit_walk(header, grid_axis - 1, index, run_item); });
+    }
+    const bool holds_two_axes = grid_axis == kGridAxes - 1 && axis == 1;
+    Value* extent = low_half(header.extent(axis));
+    Value* end = holds_two_axes ? builder_.CreateMul(low_half(header.extent(0)), extent) : extent;
+    const auto visit = [&](Value* position) {
+      if (holds_two_axes) {
+        index[0] = index_at(header, 0, builder_.CreateUDiv(position, extent));
+        position = builder_.CreateURem(position, extent);
+      }
+      index[axis] = index_at(header, axis, position);
+      emit_walk(header, grid_axis - 1, index, run_item);
+    };
+    Value* first =
+        builder_.CreateAdd(builder_.CreateMul(block, place(Place::block_threads, grid_axis)), thread);
+    if (reductions_.empty()) {
+      emit_if(builder_, builder_.CreateICmpULT(first, end), [&] { visit(first); });
+    } else {
+      emit_loop(builder_, first, end, place(Place::grid_threads, grid_axis), Unroll::never, visit);
+    }
+  }
+
+  // An offset into a narrow view fits 31 bits, so its upper half need not be computed.
+  static void narrow_offsets(llvm::Argument& data) {
+    for (llvm::User* user : data.users()) {
+      auto* address = llvm::dyn_cast<llvm::GetElementPtrInst>(user);
+      if (address == nullptr || !address->isInBounds() ||
+          !address->getSourceElementType()->isIntegerTy(8) || address->getNumIndices() != 1) {
+        continue;
+      }
+      llvm::IRBuilder<> builder(address);
+      Value* offset = builder.CreateSExtOrTrunc(address->getOperand(1), builder.getInt32Ty());
+      address->setOperand(1, builder.CreateZExt(offset, builder.getInt64Ty()));
+    }
+  }
+
+  // void (header, the item's arguments...): runs the thread's items, and returns if one fails. It
+  // is a function so that `noalias` on its parameters holds across items, not just within one.
+  llvm::Function* build_items() {
+    std::vector<llvm::Type*> types{builder_.getPtrTy()};
+    llvm::append_range(types, item_.getFunctionType()->params().drop_front(signature_.index_rank));
+    llvm::Function* items =
+        start_function(builder_, module_, llvm::FunctionType::get(builder_.getVoidTy(), types, false),
+                       entry_.symbol + ".items");
+    items->setLinkage(llvm::GlobalValue::InternalLinkage);
+    items->addFnAttr(llvm::Attribute::AlwaysInline);
+
+    ReportContext reports{.arguments = items->getArg(0),
+                          .index = std::vector<Value*>(signature_.index_rank),
+                          .failed = add_block(builder_, "failed"),
+                          .scope = shim_.device_scope(module_.getContext()),
+                          .address_space = kGlobalSpace};
+    llvm::IRBuilder<>(reports.failed).CreateRetVoid();
+    llvm::CallInst* call = nullptr;
+    emit_walk(block_at(reports.arguments), kGridAxes - 1, reports.index, [&] {
+      std::vector<Value*> arguments = reports.index;
+      llvm::append_range(arguments, llvm::make_pointer_range(llvm::drop_begin(items->args())));
+      call = builder_.CreateCall(&item_, arguments);
+    });
+    builder_.CreateRetVoid();
+    inline_call(*call);
+    lower_reports(*items, reports);
+
+    unsigned position = 1;
+    for (std::size_t i = 0; i < layout_.slots.size(); ++i) {
+      const Slot& slot = layout_.slots[i];
+      const bool is_view = slot.kind == ParameterKind::view;
+      if (is_view ? assumptions_of(entry_.variant, i).unaliased : !passed_directly(slot)) {
+        items->addParamAttr(position, llvm::Attribute::NoAlias);
+      }
+      if (is_view && entry_.variant.narrow) narrow_offsets(*items->getArg(position));
+      position += parameter_count(slot);
+    }
+    return items;
+  }
+
+  Parameter start_kernel(const std::string& name) {
+    const bool by_value = abi::passes_by_value(layout_.size);
+    const std::uint64_t bytes = by_value ? kHeaderOffset + layout_.size : sizeof(abi::GpuLaunch);
+    llvm::Function* kernel = shim_.start_kernel(
+        builder_, module_, name, llvm::ArrayType::get(builder_.getInt64Ty(), bytes / kWord));
+    kernel->setConvergent();
+    Value* launch = builder_.CreateAddrSpaceCast(kernel->getArg(0), builder_.getPtrTy());
+    Value* header = at_offset(builder_, launch, kHeaderOffset);
+    return {launch, header,
+            by_value ? header : block_at(launch).pointer(offsetof(abi::GpuLaunch, arguments))};
+  }
+
+  // A plain load, which the nearest cache can serve: only failures of earlier launches must be
+  // seen. Threads can disagree about one of this launch, so no barrier may depend on the answer.
+  Value* may_run(const Parameter& parameter) {
+    Value* failed = builder_.CreateLoad(builder_.getInt32Ty(), block_at(parameter.header).results());
+    return builder_.CreateIsNull(builder_.CreateFreeze(failed));
+  }
+
+  std::vector<Value*> item_arguments(const Parameter& parameter) {
+    const ArgumentBlock block = block_at(parameter.slots);
+    std::vector<Value*> arguments{parameter.header};
+    auto reduction = reductions_.begin();
+    for (std::size_t i = 0; i < layout_.slots.size(); ++i) {
+      const Slot& slot = layout_.slots[i];
+      if (slot.is_reduction()) {
+        arguments.push_back((reduction++)->accumulator);
+        continue;
+      }
+      std::vector<Value*> values = block.slot(slot, assumptions_of(entry_.variant, i));
+      if (entry_.variant.narrow) {
+        for (Value*& size : llvm::drop_begin(values)) size = widened(low_half(size));
+      }
+      llvm::append_range(arguments, values);
+    }
+    if (signature_.result) arguments.push_back(block.pointer(layout_.result_offset));
+    return arguments;
+  }
+
+  Value* partial_at(const Parameter& parameter, Value* number, const Reduction& reduction,
+                    Value* component) {
+    Value* partials = block_at(parameter.launch).pointer(offsetof(abi::GpuLaunch, partials));
+    Value* partial = builder_.CreateInBoundsPtrAdd(
+        partials, builder_.CreateMul(number, builder_.getInt64(partial_bytes_)));
+    return builder_.CreateInBoundsPtrAdd(at_offset(builder_, partial, reduction.offset), component);
+  }
+
+  Value* target_of(const Parameter& parameter, const Slot& slot, Value* component) {
+    return builder_.CreateInBoundsPtrAdd(block_at(parameter.slots).pointer(slot.offset), component);
+  }
+
+  Value* block_number() {
+    Value* number = place(Place::block, kGridAxes - 1);
+    for (int axis = kGridAxes - 2; axis >= 0; --axis) {
+      Value* blocks =
+          builder_.CreateUDiv(place(Place::grid_threads, axis), place(Place::block_threads, axis));
+      number = builder_.CreateAdd(builder_.CreateMul(number, blocks), place(Place::block, axis));
+    }
+    return widened(number);
+  }
+
+  void publish(const Parameter& parameter, const Reduction& reduction, Value* component,
+               Value* total) {
+    Value* partials = block_at(parameter.launch).pointer(offsetof(abi::GpuLaunch, partials));
+    emit_if(builder_, builder_.CreateIsNull(partials), [&] {
+      combine_atomically(builder_, shim_, *reduction.slot,
+                         target_of(parameter, *reduction.slot, component), total);
+    });
+    emit_if(builder_, builder_.CreateIsNotNull(partials), [&] {
+      builder_.CreateStore(total, partial_at(parameter, block_number(), reduction, component));
+    });
+  }
+
+  void build_kernel(llvm::Function* items) {
+    const Parameter parameter = start_kernel(entry_.symbol);
+    for (Reduction& reduction : reductions_) {
+      const Slot& slot = *reduction.slot;
+      reduction.accumulator = add_local(
+          builder_,
+          llvm::ArrayType::get(number_type(slot), slot.element.size() / slot.element.scalar.size));
+      for_each_component(builder_, slot, [&](Value* component) {
+        builder_.CreateStore(reduction_identity(module_.getContext(), slot),
+                             builder_.CreateInBoundsPtrAdd(reduction.accumulator, component));
+      });
+    }
+    Value* runs = may_run(parameter);
+    emit_if(builder_, runs, [&] { builder_.CreateCall(items, item_arguments(parameter)); });
+
+    // Every thread gets here, also one whose item failed or that had none.
+    std::optional<BlockReduction> block;
+    for (const Reduction& reduction : reductions_) {
+      if (!block) block.emplace(builder_, shim_);
+      for_each_component(builder_, *reduction.slot, [&](Value* component) {
+        Value* own = builder_.CreateLoad(
+            number_type(*reduction.slot),
+            builder_.CreateInBoundsPtrAdd(reduction.accumulator, component));
+        block->reduce(*reduction.slot, own, [&](Value* total) {
+          emit_if(builder_, runs, [&] { publish(parameter, reduction, component, total); });
+        });
+      });
+    }
+    builder_.CreateRetVoid();
+  }
+
+  void build_finish() {
+    const Parameter parameter = start_kernel(entry_.symbol + std::string(abi::kGpuFinishSuffix));
+    Value* runs = may_run(parameter);
+    Value* count =
+        builder_.CreateSelect(runs, block_at(parameter.header).extent(0), builder_.getInt64(0));
+    Value* first = widened(place(Place::thread, 0));
+    Value* step = builder_.getInt64(abi::kGpuMaxBlockThreads);
+    BlockReduction block(builder_, shim_);
+    for (const Reduction& reduction : reductions_) {
+      const Slot& slot = *reduction.slot;
+      llvm::Type* type = number_type(slot);
+      const auto combine_at = [&](Value* into, Value* more) {
+        builder_.CreateStore(combine(builder_, slot, builder_.CreateLoad(type, into), more), into);
+      };
+      Value* own = add_local(builder_, type);
+      for_each_component(builder_, slot, [&](Value* component) {
+        builder_.CreateStore(reduction_identity(module_.getContext(), slot), own);
+        emit_loop(builder_, first, count, step, Unroll::never, [&](Value* number) {
+          combine_at(own,
+                     builder_.CreateLoad(type, partial_at(parameter, number, reduction, component)));
+        });
+        block.reduce(slot, builder_.CreateLoad(type, own), [&](Value* total) {
+          emit_if(builder_, runs,
+                  [&] { combine_at(target_of(parameter, slot, component), total); });
+        });
+      });
+    }
+    builder_.CreateRetVoid();
+  }
+
+  llvm::Module& module_;
+  const GpuShim& shim_;
+  const Signature& signature_;
+  const Entry& entry_;
+  ArgumentLayout layout_;
+  llvm::Function& item_;
+  llvm::IRBuilder<> builder_;
+  std::vector<Reduction> reductions_;
+  std::uint64_t partial_bytes_ = 0;
+};
+
+// Follows an optimised kernel's pointers back to its parameter.
+class ReadOnlyMemory {
+ public:
+  ReadOnlyMemory(const llvm::Function& kernel, const Signature& signature, const Variant& variant)
+      : kernel_(kernel) {
+    const ArgumentLayout layout = lay_out_arguments(signature);
+    by_value_ = abi::passes_by_value(layout.size);
+    for (std::size_t i = 0; i < layout.slots.size(); ++i) {
+      const Slot& slot = layout.slots[i];
+      if (!slot.writable && assumptions_of(variant, i).unaliased) {
+        views_.insert(slot.offset + (by_value_ ? kHeaderOffset : 0));
+      }
+    }
+  }
+
+  bool holds(const Value* pointer) const {
+    llvm::SmallVector<const Value*> objects;
+    llvm::getUnderlyingObjects(pointer, objects, nullptr, 0);
+    return llvm::all_of(objects, [&](const Value* object) {
+      const auto [base, offset] = source_of(object);
+      return is_block_in_memory(object) ||
+             (views_.contains(offset) &&
+              (by_value_ ? base == kernel_.getArg(0) : is_block_in_memory(base)));
+    });
+  }
+
+ private:
+  // Where a pointer was loaded from.
+  std::pair<const Value*, std::uint64_t> source_of(const Value* pointer) const {
+    const auto* load = llvm::dyn_cast_or_null<llvm::LoadInst>(pointer);
+    if (load == nullptr) return {nullptr, 0};
+    std::int64_t offset = 0;
+    const Value* base = llvm::GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset,
+                                                               kernel_.getDataLayout());
+    return {base, offset};
+  }
+
+  bool is_block_in_memory(const Value* pointer) const {
+    const auto [base, offset] = source_of(pointer);
+    return base == kernel_.getArg(0) && offset == offsetof(abi::GpuLaunch, arguments);
+  }
+
+  const llvm::Function& kernel_;
+  bool by_value_ = false;
+  std::set<std::uint64_t> views_;  // The offsets of their addresses.
+};
+
+}  // namespace
+
+void add_gpu_entry(llvm::Module& module, const GpuShim& shim, const Signature& signature,
+                   Entry& entry) {
+  entry.partial_bytes =
+      static_cast<std::uint32_t>(WrapperBuilder(module, shim, signature, entry).build());
+}
+
+void mark_read_only_loads(llvm::Module& module, const Signature& signature, const Entry& entry) {
+  llvm::Function& kernel = *module.getFunction(entry.symbol);
+  const ReadOnlyMemory read_only(kernel, signature, entry.variant);
+  for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+    if (load != nullptr && load->isSimple() && read_only.holds(load->getPointerOperand())) {
+      load->setMetadata(llvm::LLVMContext::MD_invariant_load,
+                        llvm::MDNode::get(module.getContext(), {}));
+    }
+  }
+}
+
+}  // namespace kiln::compiler
