@@ -37,7 +37,6 @@ void move_local(llvm::AllocaInst& local, unsigned space) {
                                               {moved->getType()}, {moved});
     marker->eraseFromParent();
   }
-  builder.SetInsertPoint(local.getParent()->getFirstNonPHIOrDbgOrAlloca());
   local.replaceAllUsesWith(builder.CreateAddrSpaceCast(moved, local.getType()));
   local.eraseFromParent();
 }

@@ -225,7 +225,7 @@ class WrapperBuilder {
 
   void publish(const Parameter& parameter, const Reduction& reduction, Value* component,
                Value* total) {
-    Value* partials = block_at(parameter.launch).pointer(offsetof(abi::GpuLaunch, partials));
+    Value* partials = block_at(parameter.launch).word(offsetof(abi::GpuLaunch, partials));
     emit_if(builder_, builder_.CreateIsNull(partials), [&] {
       combine_atomically(builder_, shim_, *reduction.slot,
                          target_of(parameter, *reduction.slot, component), total);
