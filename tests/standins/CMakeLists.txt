@@ -12,13 +12,30 @@ function(kiln_standin_library target folder name soversion)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/standins/${folder})
 endfunction()
 
-file(GLOB common_sources CONFIGURE_DEPENDS common/*.cpp)
-if(common_sources)
-  add_library(standin_common OBJECT ${common_sources})
-  target_include_directories(standin_common PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(standin_common PUBLIC fmt::fmt Threads::Threads)
-  target_compile_options(standin_common PRIVATE -O1)
-endif()
+# kiln_standin_test(name folder COMMAND word... [ENVIRONMENT key=value...])
+# The test standins.<name>, which finds the stand-in in build/standins/<folder>.
+function(kiln_standin_test name folder)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "COMMAND;ENVIRONMENT")
+  add_test(NAME standins.${name} COMMAND ${arg_COMMAND})
+  set_tests_properties(standins.${name} PROPERTIES TIMEOUT 600 LABELS standins
+    ENVIRONMENT "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;${arg_ENVIRONMENT}"
+    ENVIRONMENT_MODIFICATION
+      LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/standins/${folder})
+endfunction()
+
+# kiln_standin_conformance(name folder device filter [key=value...])
+# The conformance tests that match a GoogleTest filter, in one process and at a small scale. Some
+# allocate gigabytes, of which they touch a few pages.
+function(kiln_standin_conformance name folder device filter)
+  kiln_standin_test(${name} ${folder} COMMAND test-conformance --gtest_filter=${filter}
+    ENVIRONMENT KILN_DEVICE=${device} KILN_CONFORMANCE_SHRINK=50 KILN_STANDIN_MEMORY_MB=4096 ${ARGN})
+endfunction()
+
+add_library(standin_common OBJECT
+  common/control.cpp common/memory.cpp common/queues.cpp common/runtime.cpp common/settings.cpp)
+target_include_directories(standin_common PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(standin_common PUBLIC fmt::fmt Threads::Threads)
+target_compile_options(standin_common PRIVATE -O1)
 
 foreach(vendor IN ITEMS cuda hip)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${vendor}/CMakeLists.txt)

@@ -1,8 +1,10 @@
 #include "tests/standins/common/memory.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
-#include <cstring>
+#include <algorithm>
+#include <vector>
 
 #include "tests/standins/common/settings.hpp"
 #include "tests/standins/common/status.hpp"
@@ -15,13 +17,31 @@ constexpr std::uint64_t kDeviceBase = 0x00d0'0000'0000'0000;
 constexpr std::uint64_t kDeviceSpan = std::uint64_t{1} << 48;
 constexpr std::uint64_t kSpacing = std::uint64_t{1} << 24;
 constexpr std::uint64_t kAlignment = 256;
+constexpr std::uint64_t kPoisonFileBytes = 1 << 20;
 
+int make_poison_file() {
+  const int file = memfd_create("poison", MFD_CLOEXEC);
+  const std::vector<unsigned char> poison(kPoisonFileBytes, kPoison);
+  if (write(file, poison.data(), poison.size()) != std::ssize(poison)) {
+    violate(Status::unknown, "the stand-in cannot make a file in memory");
+  }
+  return file;
+}
+
+/// Private copies of one file, so that gigabytes cost only the pages that are written.
 std::byte* map_poisoned(std::uint64_t bytes) {
-  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-  if (data == MAP_FAILED) refuse(Status::out_of_memory);
-  std::memset(data, kPoison, bytes);
-  return static_cast<std::byte*>(data);
+  static const int kFile = make_poison_file();
+  void* range = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (range == MAP_FAILED) refuse(Status::out_of_memory);
+  auto* data = static_cast<std::byte*>(range);
+  for (std::uint64_t at = 0; at < bytes; at += kPoisonFileBytes) {
+    if (mmap(data + at, std::min(kPoisonFileBytes, bytes - at), PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, kFile, 0) == MAP_FAILED) {
+      munmap(range, bytes);
+      refuse(Status::out_of_memory);
+    }
+  }
+  return data;
 }
 
 const Allocation* at_or_below(const std::map<std::uint64_t, Allocation>& all,
@@ -63,8 +83,8 @@ void Memory::release(std::uint64_t address, bool pinned) {
   const Allocation& allocation = found->second;
   if (pinned) {
     // The addresses stay taken, so that the host's later use of them faults.
-    mprotect(allocation.data, allocation.bytes, PROT_NONE);
-    madvise(allocation.data, allocation.bytes, MADV_DONTNEED);
+    mmap(allocation.data, allocation.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+         0);
   } else {
     munmap(allocation.data, allocation.bytes);
   }

@@ -8,7 +8,7 @@
 
 namespace standin {
 
-/// Fills new and freed memory. Any float made of it is huge, and any address wild.
+/// Fills new memory. Any float made of it is huge, and any address wild.
 inline constexpr unsigned char kPoison = 0x7b;
 
 struct Allocation {
