@@ -1,0 +1,65 @@
+#include <cuda.h>
+
+#include "backends/cuda/cuda_api.hpp"
+#include "tests/gpu_devices/declarations.hpp"
+
+namespace kiln::gpu_test {
+namespace {
+
+using namespace cuda;
+
+TEST(CudaDeclarations, FunctionsHaveTheHeadersTypes) {
+#define KILN_COMPARE(name, type) EXPECT_TRUE((kDeclares<type, decltype(name)>));
+  KILN_CUDA_REQUIRED_FUNCTIONS(KILN_COMPARE)
+  KILN_CUDA_OPTIONAL_FUNCTIONS(KILN_COMPARE)
+  EXPECT_FALSE((kDeclares<int(int), decltype(cuInit)>));
+}
+
+TEST(CudaDeclarations, ConstantsHaveTheHeadersValues) {
+  EXPECT_EQ(kErrorInvalidValue, CUDA_ERROR_INVALID_VALUE);
+  EXPECT_EQ(kErrorOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY);
+  EXPECT_EQ(kErrorStubLibrary, CUDA_ERROR_STUB_LIBRARY);
+  EXPECT_EQ(kErrorNoDevice, CUDA_ERROR_NO_DEVICE);
+  EXPECT_EQ(kErrorNotReady, CUDA_ERROR_NOT_READY);
+  EXPECT_EQ(kAttributeMaxGridX, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X);
+  EXPECT_EQ(kAttributeMaxGridY, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y);
+  EXPECT_EQ(kAttributeMaxGridZ, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z);
+  EXPECT_EQ(kAttributeWarpSize, CU_DEVICE_ATTRIBUTE_WARP_SIZE);
+  EXPECT_EQ(kAttributeMultiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  EXPECT_EQ(kAttributeCapabilityMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+  EXPECT_EQ(kAttributeCapabilityMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  EXPECT_EQ(kAttributePageableMemoryAccess, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS);
+  EXPECT_EQ(kHostAllocPortable, unsigned{CU_MEMHOSTALLOC_PORTABLE});
+  EXPECT_EQ(kStreamNonBlocking, CU_STREAM_NON_BLOCKING);
+  EXPECT_EQ(kEventDisableTiming, CU_EVENT_DISABLE_TIMING);
+  EXPECT_EQ(kJitErrorLog, CU_JIT_ERROR_LOG_BUFFER);
+  EXPECT_EQ(kJitErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+  EXPECT_EQ(kPointerDeviceAddress, CU_POINTER_ATTRIBUTE_DEVICE_POINTER);
+  EXPECT_EQ(kCaptureRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
+  EXPECT_EQ(reinterpret_cast<std::uintptr_t>(CU_STREAM_LEGACY), 1U);
+  EXPECT_EQ(reinterpret_cast<std::uintptr_t>(CU_STREAM_PER_THREAD), 2U);
+}
+
+#if CUDA_VERSION >= 13000
+TEST(CudaDeclarations, ErrorsAreSortedIntoTheRightKinds) {
+  EXPECT_EQ(
+      kImageErrors,
+      std::to_array<int>({CUDA_ERROR_INVALID_IMAGE, CUDA_ERROR_NO_BINARY_FOR_GPU,
+                          CUDA_ERROR_INVALID_PTX, CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
+                          CUDA_ERROR_UNSUPPORTED_PTX_VERSION, CUDA_ERROR_JIT_COMPILATION_DISABLED,
+                          CUDA_ERROR_INVALID_SOURCE, CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND,
+                          CUDA_ERROR_SHARED_OBJECT_INIT_FAILED, CUDA_ERROR_NOT_FOUND}));
+  EXPECT_EQ(
+      kLastingErrors,
+      std::to_array<int>(
+          {CUDA_ERROR_DEINITIALIZED, CUDA_ERROR_ECC_UNCORRECTABLE, CUDA_ERROR_CONTAINED,
+           CUDA_ERROR_ILLEGAL_ADDRESS, CUDA_ERROR_LAUNCH_TIMEOUT, CUDA_ERROR_CONTEXT_IS_DESTROYED,
+           CUDA_ERROR_ASSERT, CUDA_ERROR_HARDWARE_STACK_ERROR, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+           CUDA_ERROR_MISALIGNED_ADDRESS, CUDA_ERROR_INVALID_ADDRESS_SPACE, CUDA_ERROR_INVALID_PC,
+           CUDA_ERROR_LAUNCH_FAILED, CUDA_ERROR_TENSOR_MEMORY_LEAK,
+           CUDA_ERROR_MPS_CLIENT_TERMINATED, CUDA_ERROR_EXTERNAL_DEVICE}));
+}
+#endif
+
+}  // namespace
+}  // namespace kiln::gpu_test
