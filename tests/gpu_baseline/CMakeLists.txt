@@ -16,10 +16,7 @@ target_sources(test-gpu_baseline PRIVATE ${here}/twins.ptx)
 set_property(SOURCE registers_test.cpp PROPERTY COMPILE_DEFINITIONS
              KILN_PTXAS="${ptxas}" KILN_TWINS_PTX="${here}/twins.ptx")
 
-# The baseline's own code at the quick sizes, on the stand-in. This target is defined later.
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/tests/standins/cuda/CMakeLists.txt)
-  return()
-endif()
+# The baseline's own code at the quick sizes, on the stand-in.
 cmake_path(GET KILN_NVCC PARENT_PATH toolkit_programs)
 find_path(KILN_CUDA_RUNTIME_INCLUDE_DIR cuda_runtime_api.h HINTS ${toolkit_programs}/../include REQUIRED)
 kiln_add_cuda_baseline_file(${here}/quick.ptx kernels.cuh -DQUICK_SIZES -ptx -arch=sm_90 -w)
