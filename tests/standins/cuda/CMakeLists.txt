@@ -18,3 +18,7 @@ target_include_directories(standin_cuda SYSTEM PRIVATE ${KILN_CUDA_INCLUDE_DIR})
 set_source_files_properties(ptx/accesses.cpp ptx/bits.cpp ptx/builder.cpp ptx/floats.cpp
   ptx/integers.cpp ptx/machine.cpp ptx/moves.cpp ptx/statement.cpp ptx/tokens.cpp ptx/warps.cpp
   PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=off")
+
+if(KILN_WITH_COMPILER AND KILN_WITH_CUDA)
+  add_subdirectory(tests)
+endif()
