@@ -242,7 +242,7 @@ class HipDriver final : public gpu::Driver {
   Status end_capture(Handle stream, Handle& graph) const override {
     ihipGraph* captured = nullptr;
     const Status status = api_.hipStreamEndCapture(to_stream(stream), &captured);
-    if (status.ok()) graph = captured;
+    graph = captured;
     return status;
   }
   Status destroy_graph(Handle graph) const override {

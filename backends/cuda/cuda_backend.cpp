@@ -249,7 +249,7 @@ class CudaDriver final : public gpu::Driver {
   Status end_capture(Handle stream, Handle& graph) const override {
     CUgraph_st* captured = nullptr;
     const Status status = api_.cuStreamEndCapture(to_stream(stream), &captured);
-    if (status.ok()) graph = captured;
+    graph = captured;
     return status;
   }
   Status destroy_graph(Handle graph) const override {
