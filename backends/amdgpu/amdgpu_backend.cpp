@@ -125,14 +125,15 @@ class HipDriver final : public gpu::Driver {
     if (!target.starts_with("gfx")) {
       fail(ErrorCode::device_unavailable, "{} names no AMD chip for device {}", name(), ordinal);
     }
-    gpu::Chip chip{
-        .info = {.name = text_at(properties.data()),
-                 .driver = name(),
-                 .targets = {target},
-                 .compute_units = attribute(hip::kAttributeMultiprocessors),
-                 .dlpack_type = kDlpackRocm},
-        .limits = {static_cast<std::uint32_t>(attribute(hip::kAttributeWarpSize)), kMaxGrid},
-        .reaches_host_memory = attribute(hip::kAttributePageableMemoryAccess) != 0};
+    // Not one nested initialiser: if a part of it throws, GCC 12 destroys the earlier ones twice.
+    gpu::Chip chip;
+    chip.info.name = text_at(properties.data());
+    chip.info.driver = name();
+    chip.info.targets = {target};
+    chip.info.compute_units = attribute(hip::kAttributeMultiprocessors);
+    chip.info.dlpack_type = kDlpackRocm;
+    chip.limits = {static_cast<std::uint32_t>(attribute(hip::kAttributeWarpSize)), kMaxGrid};
+    chip.reaches_host_memory = attribute(hip::kAttributePageableMemoryAccess) != 0;
     std::memcpy(&chip.info.memory_bytes, &properties[layout.memory_offset], sizeof(std::uint64_t));
     if (chip.info.name.empty()) chip.info.name = target;
     if (major_version() >= 6) chip.info.features.emplace_back(abi::kAmdCodeObject5Feature);

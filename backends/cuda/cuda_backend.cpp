@@ -119,15 +119,15 @@ class CudaDriver final : public gpu::Driver {
     std::size_t memory = 0;
     check_available(*this, api_.cuDeviceTotalMem_v2(&memory, device));
 
-    gpu::Chip chip{
-        .info = {.name = name.data(),
-                 .driver = fmt::format("CUDA {}.{}", version_ / 1000, version_ % 1000 / 10),
-                 .memory_bytes = memory,
-                 .compute_units = attribute(kAttributeMultiprocessors),
-                 .dlpack_type = kDlpackCuda},
-        .limits = {size(kAttributeWarpSize),
-                   {size(kAttributeMaxGridX), size(kAttributeMaxGridY), size(kAttributeMaxGridZ)}},
-        .reaches_host_memory = attribute(kAttributePageableMemoryAccess) != 0};
+    gpu::Chip chip;
+    chip.info.name = name.data();
+    chip.info.driver = fmt::format("CUDA {}.{}", version_ / 1000, version_ % 1000 / 10);
+    chip.info.memory_bytes = memory;
+    chip.info.compute_units = attribute(kAttributeMultiprocessors);
+    chip.info.dlpack_type = kDlpackCuda;
+    chip.limits = {size(kAttributeWarpSize),
+                   {size(kAttributeMaxGridX), size(kAttributeMaxGridY), size(kAttributeMaxGridZ)}};
+    chip.reaches_host_memory = attribute(kAttributePageableMemoryAccess) != 0;
     const int capability =
         (attribute(kAttributeCapabilityMajor) * 10) + attribute(kAttributeCapabilityMinor);
     for (const Architecture& architecture : kArchitectures) {
