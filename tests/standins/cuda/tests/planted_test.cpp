@@ -22,7 +22,6 @@ struct Bug {
 class BuggyDevice : public Device {
  public:
   explicit BuggyDevice(Bug bug) : bug_(std::move(bug)) {}
-  ~BuggyDevice() override { inner_->wait(inner_->mark(), {}); }
 
   ImageId load(const Image& image) override {
     std::string text(reinterpret_cast<const char*>(image.code.data()), image.code.size());
