@@ -18,7 +18,8 @@ std::size_t bytes_of(int count) { return count * sizeof(int); }
 
 Table table_from(int value) {
   Table table{};
-  for (int i = 0; i < 1000; ++i) table.values[999 - i] = value + i;
+  table.values.front() = 1;
+  table.values.back() = value;
   return table;
 }
 
