@@ -115,7 +115,9 @@ class MathLibrary {
       refuse_library(llvm::toString(std::move(error)));
     }
     // Its flags would clash with ours, and its OpenCL version would reach the image.
-    for (llvm::NamedMDNode& node : module_->named_metadata()) node.clearOperands();
+    for (llvm::NamedMDNode& node : llvm::make_early_inc_range(module_->named_metadata())) {
+      module_->eraseNamedMetadata(&node);
+    }
     std::set<const llvm::GlobalValue*> own;
     for (const llvm::GlobalValue& global : user.global_values()) {
       if (!global.isDeclaration()) own.insert(&global);

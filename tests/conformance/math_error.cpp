@@ -88,10 +88,14 @@ double ulps_between(T result, Exact exact, bool zeros_have_signs) {
   const auto rounded = static_cast<T>(exact);
   if (std::isnan(rounded) || std::isnan(result))
     return std::isnan(rounded) == std::isnan(result) ? 0 : kWrong;
-  if (std::isinf(rounded) || std::isinf(result)) return rounded == result ? 0 : kWrong;
+  if (std::isinf(rounded)) return rounded == result ? 0 : kWrong;
+  // An error within the bound can overflow, so infinity counts as the step past the largest number.
+  const Exact value = std::isinf(result)
+                          ? std::ldexp(std::copysign(Exact{1}, result), Limits::max_exponent)
+                          : result;
   if (zeros_have_signs && exact == 0 && std::signbit(result) != std::signbit(exact)) return kWrong;
   const int exponent = std::max(std::ilogb(exact), Limits::min_exponent - 1);
-  return static_cast<double>(std::ldexp(std::abs(result - exact), Limits::digits - 1 - exponent));
+  return static_cast<double>(std::ldexp(std::abs(value - exact), Limits::digits - 1 - exponent));
 }
 
 template <class T>
