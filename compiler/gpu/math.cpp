@@ -153,6 +153,36 @@ class MathLibrary {
   std::unique_ptr<llvm::Module> module_;
 };
 
+// Calls the library, and mends what AMD's gets wrong.
+Value* call_library(llvm::IRBuilder<>& builder, const MathLibrary& library, GpuVendor vendor,
+                    std::string_view name, const std::vector<Value*>& arguments,
+                    llvm::Type* result) {
+  Value* x = arguments[0];
+  const bool mends = vendor == GpuVendor::amd;
+  if (mends && name == "tgamma" && result->isFloatTy()) {  // In float, it is off by 20 ULP.
+    llvm::Type* wide = builder.getDoubleTy();
+    return builder.CreateFPTrunc(
+        call_library(builder, library, vendor, name, {builder.CreateFPExt(x, wide)}, wide), result);
+  }
+  const std::vector<llvm::Type*> types(arguments.size(), x->getType());
+  llvm::FunctionType* type = llvm::FunctionType::get(result, types, false);
+  llvm::Module& module = *builder.GetInsertBlock()->getModule();
+  Value* value =
+      builder.CreateCall(module.getOrInsertFunction(library.symbol_for(name, type), type), arguments);
+  if (!mends || builder.getFastMathFlags().noSignedZeros()) return value;
+
+  // These lose the sign of a zero.
+  if (name == "expm1" || name == "log1p") {
+    return builder.CreateBinaryIntrinsic(intrinsic::copysign, value, x);
+  }
+  if (name == "nextafter") {
+    Value* from_zero = builder.CreateFCmpOEQ(x, llvm::ConstantFP::getZero(result));
+    return builder.CreateBinaryIntrinsic(intrinsic::copysign, value,
+                                         builder.CreateSelect(from_zero, arguments[1], x));
+  }
+  return value;
+}
+
 }  // namespace
 
 void link_gpu_math(llvm::Module& module, const GpuShim& shim) {
@@ -174,10 +204,8 @@ void link_gpu_math(llvm::Module& module, const GpuShim& shim) {
       use->replaceAllUsesWith(call_exact(builder, exact, arguments, use->getType()));
     } else {
       if (!library) library.emplace(module, shim.vendor(), name);
-      const std::vector<llvm::Type*> types(arguments.size(), arguments[0]->getType());
-      llvm::FunctionType* type = llvm::FunctionType::get(use->getType(), types, false);
-      use->replaceAllUsesWith(builder.CreateCall(
-          module.getOrInsertFunction(library->symbol_for(name, type), type), arguments));
+      use->replaceAllUsesWith(
+          call_library(builder, *library, shim.vendor(), name, arguments, use->getType()));
     }
     use->eraseFromParent();
   }
