@@ -28,3 +28,7 @@ foreach(major IN ITEMS 5 6)
   kiln_standin_library(standin_hip${major} hip${major} amdhip64 ${major} hip${major}.cpp)
   target_link_libraries(standin_hip${major} PRIVATE standin_hip_calls standin_hip_executor)
 endforeach()
+
+if(KILN_WITH_AMDGPU)
+  add_subdirectory(tests)
+endif()
