@@ -69,15 +69,40 @@ std::string_view template_word(std::string_view word) {
   return word;
 }
 
+// A template's argument list that has not yet ended.
+struct OpenList {
+  std::string_view name;  // Empty for a kernel, and for a type in a namespace of the user's.
+  int arguments = 1;
+};
+
+// What Kiln's own templates imply where `text` ends such a list early.
+std::string default_arguments(const OpenList& list, std::string_view text) {
+  if (list.name == "View" && list.arguments == 1) return ",1";
+  if (list.name != "Mat" || list.arguments != 2) return "";
+  const std::string_view rows = text.substr(text.find_last_not_of("0123456789"));
+  return std::string(rows.starts_with(',') ? rows : "");
+}
+
 }  // namespace
 
 std::string normalize_kernel_name(std::string_view name) {
   const std::vector<std::string_view> all = tokenize(name);
   std::string result;
+  std::vector<OpenList> open;
+  std::string_view type_name;
   for (Tokens rest = all; !rest.empty();) {
     const std::string_view token = rest.front();
     const bool starts_name = result.empty() || result.back() == '<' || result.back() == ',';
-    const bool in_template = result.find('<') != std::string::npos;
+    const bool in_template = !open.empty();
+    if (token == "<") {
+      open.push_back({type_name});
+    } else if (in_template && token == ",") {
+      ++open.back().arguments;
+    } else if (in_template && token == ">") {
+      result += default_arguments(open.back(), result);
+      open.pop_back();
+    }
+    type_name = in_template && !result.ends_with("::") ? token : "";
     std::size_t used = 1;
     if ((token == "std" || token == "kiln") && rest.size() > 1 && rest[1] == "::" &&
         !result.ends_with("::")) {

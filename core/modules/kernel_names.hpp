@@ -9,8 +9,8 @@
 
 namespace kiln {
 
-/// One spelling for all names of a kernel: no spaces, no `std::` or `kiln::`, and fixed-width
-/// integer types among template arguments.
+/// One spelling for all names of a kernel: no spaces, no `std::` or `kiln::`, and among template
+/// arguments fixed-width integer types, and Mat and View with their defaults written out.
 std::string normalize_kernel_name(std::string_view name);
 
 /// The index of the kernel that `name` means. Throws not_found with the names there are.

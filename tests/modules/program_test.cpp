@@ -25,6 +25,9 @@ TEST(KernelNames, SpellingsOfOneTypeAreOneName) {
       {"f<uint64_t>", {"f<unsigned long long>", "f<::std::size_t>"}},
       {"f<int8_t, uint8_t, int16_t>", {"f<signed char,unsigned char,short>"}},
       {"f<kiln::Vec<int32_t, 3>>", {"f<Vec<int,3> >", "f<Vec<int, 3u>>"}},
+      {"f<kiln::Mat<float, 3, 3>>", {"f<Mat<float,3>>", "f<::kiln::Mat<float, 3u> >"}},
+      {"f<kiln::Mat<float, 3, 2>>", {"f<Mat<float,3,2>>"}},
+      {"f<kiln::View<const kiln::Mat<int32_t, 12, 12>, 1>, 2>", {"f<View<const Mat<int,12>>,2>"}},
       {"f<float, -1, true>", {"f<float32,-1L,true>"}},
       {"sim::f<sim::Point>", {"::sim::f<::sim::Point>"}},
       {"size_t", {" size_t"}},
@@ -44,6 +47,15 @@ TEST(KernelNames, DifferentNamesStayApart) {
   for (const char* name : {"f<long>", "f", "a::std::f", "size_t", "g<Poin>", "", "<", "::"}) {
     EXPECT_THAT(error_of(ErrorCode::not_found, [&] { find_kernel(kernels, name, "sim.cpp"); }),
                 AllOf(HasSubstr("'sim.cpp' has no kernel"), HasSubstr("f<int32_t>, a::f")));
+  }
+}
+
+TEST(KernelNames, OnlyKilnsOwnDefaultArgumentsMayBeLeftOut) {
+  const auto kernels = kernels_named(
+      {"f<kiln::Mat<float, 3, 2>>", "f<my::Mat<float, 3, 3>>", "View<float, 1>", "g<View<A, 2>>"});
+  for (const char* name : {"f<Mat<float,3>>", "f<my::Mat<float,3>>", "View<float>", "g<View<A>>"}) {
+    EXPECT_THAT(error_of(ErrorCode::not_found, [&] { find_kernel(kernels, name, "m"); }),
+                HasSubstr(name));
   }
 }
 
