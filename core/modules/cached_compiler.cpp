@@ -61,6 +61,19 @@ bool is_unchanged(const Dependency& dependency) {
   }
 }
 
+bool working_folder_matters(const Source& source, const ModuleContents& contents) {
+  if (contents.options.debug) return true;
+  if (contents.dependencies.empty()) return false;
+  const auto is_absolute = [](const std::string& path) { return path.starts_with('/'); };
+  // #embed looks in the working folder even when every path is absolute.
+  const auto is_below = [folder = platform::working_directory()](const Dependency& dependency) {
+    return dependency.path.starts_with(folder);
+  };
+  return !is_absolute(source.path) ||
+         !std::ranges::all_of(contents.options.include_dirs, is_absolute) ||
+         std::ranges::any_of(contents.dependencies, is_below);
+}
+
 void report(std::atomic<std::uint64_t>& count, std::string_view event, std::string_view subject) {
   ++count;
   log_message(LogLevel::debug, fmt::format("{} {}", event, subject));
@@ -90,12 +103,10 @@ ModuleContents cached_translate(const Source& source, const CompileOptions& opti
 
   ModuleContents contents = translate_source(source, options);
   report(source_compiles, "compiled", source.path);
-  const auto is_absolute = [](const std::string& path) { return path.starts_with('/'); };
-  const bool folder_matters =
-      options.debug ||
-      (!contents.dependencies.empty() &&
-       !(is_absolute(source.path) && std::ranges::all_of(options.include_dirs, is_absolute)));
-  folder.store(folder_matters ? here : anywhere, contents);
+  // A header that was saved during the compile may have been read after its digest was taken.
+  if (std::ranges::all_of(contents.dependencies, is_unchanged)) {
+    folder.store(working_folder_matters(source, contents) ? here : anywhere, contents);
+  }
   return contents;
 }
 
@@ -105,6 +116,8 @@ Image cached_generate(const ModuleContents& module, std::string_view module_name
   const CacheFolder folder(cache);
   const std::string& name = kernel.signature.name;
   Key key("image", module.options);
+  // The bitcode does not hold the signature, which decides where the code finds its arguments.
+  key.add(kernel.signature.to_string());
   key.add(platform::digest(module.portable)).add(name).add(target.name).add(target.features);
   for (const Assumptions& slot : variant.slots) {
     key.add(slot.unit_stride).add(slot.unaliased).add(slot.fixed).add(slot.value);
@@ -116,7 +129,7 @@ Image cached_generate(const ModuleContents& module, std::string_view module_name
   if (auto found = folder.find(key.digest()); found && found->images.size() == 1) {
     Image& image = found->images.front();
     if (image.target == target && image.entries.size() == 1 && image.entries[0].kernel == name &&
-        image.entries[0].variant == variant) {
+        image.entries[0].variant == variant && found->kernels.at(0).signature == kernel.signature) {
       report(image_hits, "cache hit for", subject);
       return std::move(image);
     }

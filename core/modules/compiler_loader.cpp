@@ -1,5 +1,8 @@
 #include "core/modules/compiler_loader.hpp"
 
+#include <unistd.h>
+
+#include <array>
 #include <cstdlib>
 #include <kiln/log.hpp>
 #include <mutex>
@@ -56,8 +59,13 @@ const Compiler& load_compiler(std::string_view module_name) {
 
 std::string compiler_version() {
   const auto llvm = platform::file_status(KILN_LLVM_LIBRARY).value_or(platform::FileStatus{});
-  return fmt::format("{} {} {}", compiler_build_id(), llvm.size,
-                     llvm.modified.time_since_epoch().count());
+  // CPU images are linked against this machine's C library, and may not load under an older one.
+  std::array<char, 64> c_library{};
+#ifdef _CS_GNU_LIBC_VERSION
+  confstr(_CS_GNU_LIBC_VERSION, c_library.data(), c_library.size());
+#endif
+  return fmt::format("{} {} {} {}", compiler_build_id(), llvm.size,
+                     llvm.modified.time_since_epoch().count(), c_library.data());
 }
 
 Source read_source(const std::string& path) {

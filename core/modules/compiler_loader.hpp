@@ -12,7 +12,7 @@ namespace kiln {
 /// unsupported, naming `module_name`, if it is absent or belongs to another build.
 const Compiler& load_compiler(std::string_view module_name);
 
-/// Changes whenever the compiler or its LLVM does. It loads neither.
+/// Changes whenever the compiler, its LLVM or the C library does. It loads no library.
 std::string compiler_version();
 
 /// Throws for a file that is missing or too large to be source.

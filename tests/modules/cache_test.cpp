@@ -1,4 +1,6 @@
 // What makes the cache hit or miss, with the real compiler.
+#include <gnu/libc-version.h>
+
 #include <latch>
 #include <thread>
 
@@ -129,6 +131,41 @@ TEST_F(Cache, TheWorkingFolderCountsOnlyWhereAPathIsRelativeToIt) {
   EXPECT_EQ(sources(), 3U);
 }
 
+TEST_F(Cache, AFileEmbeddedFromTheWorkingFolderIsNotSharedWithOthers) {
+  const fs::path home = fs::current_path();
+  const std::string source =
+      "#pragma clang diagnostic ignored \"-Wc23-extensions\"\n#include <kiln/kernel.hpp>\n"
+      "template <int> KILN_KERNEL void k() {}\ntemplate void k<\n#embed \"byte\"\n>();";
+  for (const std::string letter : {"A", "B"}) {
+    folder_.write(letter + "/byte", letter);
+    fs::current_path(folder_ / letter);
+    EXPECT_EQ(name_in(source), letter == "A" ? "k<65>" : "k<66>");
+  }
+  fs::current_path(home);
+}
+
+TEST_F(Cache, AHeaderSavedDuringTheCompileKeepsTheResultOut) {
+  folder_.write("name.hpp", "#define NAME one\n");
+  // The compile is logged before its result is stored.
+  const Logger previous = set_logger(
+      [&](LogLevel, std::string_view) { folder_.write("name.hpp", "#define NAME two\n"); });
+  compile("#include \"name.hpp\"" + kKernel);
+  set_logger(previous);
+  EXPECT_THAT(folder_.names(), ElementsAre("name.hpp"));
+}
+
+TEST_F(Cache, AChangedSignatureMissesEvenWithTheSameCode) {
+  const auto image_for = [&](const std::string& type) {
+    const std::string source = "define float @k(ptr %g, float %a) \"kiln-kernel\"=\"" + type +
+                               " g, float32 a -> float32\" { ret float %a }";
+    return compile(source)->code_for(0, {}, kDevice).image->code;
+  };
+  const auto first = image_for("Vec<float32, 2>");
+  EXPECT_NE(image_for("Vec<float32, 8>"), first);
+  EXPECT_EQ(image_for("Vec<float32, 2>"), first);
+  EXPECT_EQ(images(), 2U);
+}
+
 TEST_F(Cache, KeysNameTheCompilersBuildAndTheLlvmThatItLoads) {
   compile(kKernel);
   const std::string maps = read_text("/proc/self/maps");
@@ -138,6 +175,7 @@ TEST_F(Cache, KeysNameTheCompilersBuildAndTheLlvmThatItLoads) {
   const std::string llvm = maps.substr(begin, maps.find('\n', name) - begin);
   EXPECT_THAT(compiler_version(), AllOf(HasSubstr(std::string(compiler_build_id())),
                                         HasSubstr(std::to_string(fs::file_size(llvm)))));
+  EXPECT_THAT(compiler_version(), HasSubstr(gnu_get_libc_version()));
 }
 
 TEST_F(Cache, DamagedEntriesCostOneRecompileAndOneWarning) {
