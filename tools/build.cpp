@@ -23,14 +23,6 @@ std::string make_rule(const std::string& output, const std::vector<std::string>&
   return rule + "\n";
 }
 
-void check_is_no_input(const std::string& output, const std::vector<std::string>& inputs) {
-  for (const std::string& input : inputs) {
-    if (std::error_code ignored; std::filesystem::equivalent(output, input, ignored)) {
-      refuse(ErrorCode::invalid_argument, "'{}' is an input, and will not be overwritten", output);
-    }
-  }
-}
-
 }  // namespace
 
 void build(const BuildRequest& request) {

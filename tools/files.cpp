@@ -82,6 +82,14 @@ void check_no_compile_options(const std::string& path, const CompileOptions& opt
   }
 }
 
+void check_is_no_input(const std::string& output, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    if (std::error_code ignored; fs::equivalent(output, input, ignored)) {
+      refuse(ErrorCode::invalid_argument, "'{}' is an input, and will not be overwritten", output);
+    }
+  }
+}
+
 void flush_output() {
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) cannot("write", "standard output");
 }

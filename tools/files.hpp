@@ -27,6 +27,9 @@ struct KernelFile {
 /// Throws if options were given for a module file, on which they would have no effect.
 void check_no_compile_options(const std::string& path, const CompileOptions& options);
 
+/// Throws if `output` is one of those files, under any name.
+void check_is_no_input(const std::string& output, const std::vector<std::string>& inputs);
+
 /// Throws if stdout could not take what was printed.
 void flush_output();
 

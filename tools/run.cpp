@@ -70,8 +70,15 @@ void run(const RunRequest& request) {
   std::vector<std::pair<std::string, std::string>> saves;
   for (const std::string& word : request.saves) {
     outputs.reserve(saves.emplace_back(split_assignment(word)).second);
+    check_is_no_input(saves.back().second, {request.file});
   }
-  if (!request.trace.empty()) outputs.reserve(request.trace);
+  if (!request.trace.empty()) {
+    outputs.reserve(request.trace);
+    std::vector<std::string> inputs{request.file};
+    for (const std::string& word : request.arguments)
+      inputs.push_back(split_assignment(word).second);
+    check_is_no_input(request.trace, inputs);
+  }
 
   const Executor executor(request.device);
   if (request.profile || !request.trace.empty()) executor.start_profiling();

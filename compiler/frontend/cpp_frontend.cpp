@@ -18,6 +18,7 @@
 #include "compiler/frontend/frontend.hpp"
 #include "compiler/frontend/macro_shield.hpp"
 #include "platform/fail.hpp"
+#include "platform/files.hpp"
 
 namespace kiln::compiler {
 namespace {
@@ -150,6 +151,12 @@ bool run_clang(llvm::LLVMContext& context, const Source& source, const CompileOp
 
 Translation translate_cpp(llvm::LLVMContext& context, const Source& source,
                           const CompileOptions& options) {
+  if (source.text.find('\0') != std::string::npos) {
+    fail(ErrorCode::compile_failed,
+         "'{}' is not C++ or LLVM IR: it holds zero bytes, as binary files and UTF-16 do. Source "
+         "must be UTF-8",
+         source.path);
+  }
   Parsed parsed;
   FilesRead read;
   std::string messages;
@@ -170,7 +177,8 @@ Translation translate_cpp(llvm::LLVMContext& context, const Source& source,
   }
   // Clang looks the source up by name, but compiles the text that it was handed.
   llvm::SmallString<256> own_path(source.path);
-  if (!llvm::sys::fs::make_absolute(own_path)) read.erase(own_path.str().str());
+  llvm::sys::path::make_absolute(platform::working_directory(), own_path);
+  read.erase(own_path.str().str());
   for (const auto& [path, digest] : read) translation.dependencies.push_back({path, digest});
   return translation;
 }

@@ -2,6 +2,7 @@
 
 #include "compiler/diagnostics.hpp"
 #include "compiler/frontend/embedded_headers.hpp"
+#include "platform/files.hpp"
 #include "platform/hash.hpp"
 
 namespace kiln::compiler {
@@ -14,8 +15,16 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
   explicit RecordingFileSystem(FilesRead& read)
       : ProxyFileSystem(vfs::createPhysicalFileSystem()), read_(read) {}
 
+  // LLVM would answer with $PWD, which can hold a link that later leads to another folder, and it
+  // aborts where the folder has been deleted.
+  llvm::ErrorOr<std::string> getCurrentWorkingDirectory() const override {
+    return folder_.empty() ? "/(deleted folder)" : folder_;
+  }
+
   llvm::ErrorOr<vfs::Status> status(const llvm::Twine& path) override {
-    llvm::ErrorOr<vfs::Status> found = ProxyFileSystem::status(path);
+    llvm::ErrorOr<vfs::Status> found = std::make_error_code(std::errc::no_such_file_or_directory);
+    if (!folder_.empty() || llvm::sys::path::is_absolute(path))
+      found = ProxyFileSystem::status(path);
     // Opening a pipe would block, and a device could be endless.
     if (found && !found->isRegularFile() && !found->isDirectory()) {
       return std::make_error_code(std::errc::invalid_argument);
@@ -24,7 +33,7 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
     return found;
   }
 
-  // The digest is taken before Clang reads, so an edit in between can only cause a cache miss.
+  // The digest is taken before Clang reads, so an edit in between shows as a changed file.
   llvm::ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const llvm::Twine& path) override {
     if (const auto found = status(path); !found) return found.getError();
     return ProxyFileSystem::openFileForRead(path);
@@ -48,6 +57,7 @@ class RecordingFileSystem : public vfs::ProxyFileSystem {
   }
 
   FilesRead& read_;
+  std::string folder_ = platform::working_directory();  // Empty if it has been deleted.
 };
 
 }  // namespace

@@ -98,6 +98,9 @@ TEST_F(Running, AFailedRunChangesNoFile) {
            {run + "--range 3 y=zeros --save y=absent/new.npy", "cannot write 'absent/new.npy'"},
            {run + "--range 3 y=zeros --save y=folder", "Is a directory"},
            {run + "--range 3 y=zeros --save y=./old.npy", "named for two outputs"},
+           {run + "--range 3 y=zeros --save y=./sim.kiln", "'./sim.kiln' is an input"},
+           {run + "--range 3 y=zeros --trace sim.kiln", "'sim.kiln' is an input"},
+           {run + "--range 3 y=zeros --trace float32.npy", "'float32.npy' is an input"},
            {run + "--range 3 y=zeros --save a=new.npy", "'a' is not a view or a reduction"},
            {run + "--range 3 y=zeros --save y=/dev/full", "No space left"},
            {run + "--range 3 y=zeros --print y >/dev/full", "No space left"},
@@ -125,6 +128,7 @@ TEST_F(Running, MistakesAreNamed) {
   for (const auto& [line, reason] : std::vector<std::pair<std::string, std::string>>{
            {"absent.cpp k", "cannot read 'absent.cpp': No such file"},
            {". k", "Is a directory"},
+           {"float32.npy k", "'float32.npy' is not C++ or LLVM IR"},
            {"sim.cpp axpy", "has no kernel 'axpy'; it has axpy<"},
            {"sim.cpp tally --device abacus", "abacus"},
            {"sim.cpp tally", "needs --range"},
@@ -143,6 +147,24 @@ TEST_F(Running, MistakesAreNamed) {
            {axpy + "a=1 x=complex.npy", "argument 'x': cannot read 'complex.npy'"}}) {
     EXPECT_THAT(failure_of("kiln run " + line), HasSubstr(reason));
   }
+}
+
+TEST_F(Running, TheCacheWatchesHeadersWhereTheyAreAndNotThroughALinkInPwd) {
+  folder_.write(
+      "one/k.cpp",
+      "#include <kiln/kernel.hpp>\n#include \"v.hpp\"\nKILN_KERNEL int k() { return V; }");
+  folder_.write("one/v.hpp", "#define V 1\n");
+  folder_.write("two/v.hpp", "#define V 1\n");
+  const std::string run = " && KILN_CACHE_DIR=../cache kiln run k.cpp k";
+  EXPECT_EQ(output_of("ln -s one current && cd current" + run), "return = 1\n");
+  folder_.write("one/v.hpp", "#define V 2\n");
+  EXPECT_EQ(output_of("ln -sfn two current && cd one" + run), "return = 2\n");
+}
+
+TEST_F(Running, CompilesInAWorkingFolderThatWasDeleted) {
+  EXPECT_EQ(output_of("mkdir gone && cd gone && rmdir ../gone && KILN_CACHE=off kiln run '" +
+                      folder_ / "sim.cpp" + "' twice x=2"),
+            "given 2\nreturn = 4\n");
 }
 
 TEST_F(Running, SixteenProcessesShareAColdCacheAndAWarmStartLoadsNoCompiler) {
