@@ -86,9 +86,9 @@ std::optional<FileStatus> file_status(const std::string& path) {
   struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
   using Clock = std::chrono::system_clock;
-  const auto since_epoch = std::chrono::duration_cast<Clock::duration>(
-      std::chrono::seconds(status.st_mtim.tv_sec) +
-      std::chrono::nanoseconds(status.st_mtim.tv_nsec));
+  const auto since_epoch =
+      std::chrono::duration_cast<Clock::duration>(std::chrono::seconds(status.st_mtim.tv_sec) +
+                                                  std::chrono::nanoseconds(status.st_mtim.tv_nsec));
   return FileStatus{static_cast<std::uint64_t>(status.st_size), Clock::time_point(since_epoch),
                     S_ISREG(status.st_mode)};
 }

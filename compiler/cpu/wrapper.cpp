@@ -140,6 +140,7 @@ class WrapperBuilder {
     };
     llvm::PHINode* left = phi_from(total, before);
     std::vector<llvm::PHINode*> position;
+    position.reserve(rank);
     for (Value* value : start) position.push_back(phi_from(value, before));
     for (int axis = 0; axis < rank; ++axis) {
       index.push_back(builder_.CreateNSWAdd(origin[axis], position[axis]));

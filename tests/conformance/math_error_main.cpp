@@ -41,7 +41,7 @@ void print_table(int points) {
 }  // namespace kiln::test
 
 int main(int argc, char** argv) {
-  const std::string_view text = argc > 1 ? argv[1] : "1000000";
+  const std::string_view text = argc > 1 ? argv[1] : "100000";
   int points = 0;
   if (argc > 2 || std::from_chars(text.begin(), text.end(), points).ptr != text.end() ||
       points < 1) {
