@@ -48,6 +48,13 @@ fs::path resolve_links(fs::path path, std::error_code& error) {
   return fs::weakly_canonical(fs::absolute(path), error);
 }
 
+// The shell may have opened a log as one of these, to which an output must add.
+std::FILE* standard_stream_to(const std::string& path) {
+  std::error_code ignored;
+  if (fs::equivalent(path, "/dev/stdout", ignored)) return stdout;
+  return fs::equivalent(path, "/dev/stderr", ignored) ? stderr : nullptr;
+}
+
 }  // namespace
 
 std::ifstream open_input(const std::string& path) {
@@ -111,7 +118,8 @@ void OutputFiles::reserve(const std::string& path) {
   if (fs::is_directory(status) || path.ends_with('/')) cannot("write", path, EISDIR);
   if (output.existed && ::access(path.c_str(), W_OK) != 0) cannot("write", path);
 
-  if (!output.existed || fs::is_regular_file(status)) {
+  if (fs::is_regular_file(status)) output.stream = standard_stream_to(path);
+  if (!output.existed || (fs::is_regular_file(status) && output.stream == nullptr)) {
     output.destination = resolve_links(path, error);
     if (error) cannot("write", path, error.value());
     output.temporary = unused_name_beside(output.destination);
@@ -140,7 +148,13 @@ void OutputFiles::commit() {
   flush_output();
   std::error_code error;
   for (Output& output : outputs_) {
-    if (output.temporary.empty()) {
+    if (output.stream != nullptr) {
+      const std::size_t size = output.held.size();
+      if (std::fwrite(output.held.data(), 1, size, output.stream) != size ||
+          std::fflush(output.stream) != 0) {
+        cannot("write", output.path);
+      }
+    } else if (output.temporary.empty()) {
       write(output.destination, "wb", output.held, output.path);
     } else if (output.existed) {
       fs::permissions(output.temporary, fs::status(output.destination, error).permissions(), error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <kiln/compile_options.hpp>
@@ -51,9 +52,10 @@ class OutputFiles {
   struct Output {
     std::string path;                   // As the user spelled it.
     std::filesystem::path destination;  // With links resolved, so that they stay links.
-    std::filesystem::path temporary;    // Empty for a pipe or device, which has no old contents.
+    std::filesystem::path temporary;    // Empty for a pipe, a device or `stream`.
     std::filesystem::path backup;
-    std::vector<std::byte> held;  // For a pipe or device.
+    std::vector<std::byte> held;  // Where there is no temporary.
+    std::FILE* stream = nullptr;  // Where the file is this process's stdout or stderr.
     bool existed = false;
   };
 

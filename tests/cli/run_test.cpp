@@ -123,6 +123,13 @@ TEST_F(Running, SavingKeepsLinksAndPermissionsAndMayReplaceAnInput) {
   EXPECT_THAT(folder_.names(), SizeIs(count));
 }
 
+TEST_F(Running, AnOutputToStdoutAddsToTheLogThatStdoutIs) {
+  folder_.write("log", "earlier\n");
+  output_of("{ kiln run sim.cpp" + kAxpy + "--print y --trace /dev/stdout; echo later; } >>log");
+  EXPECT_THAT(read_text(folder_ / "log"), AllOf(testing::StartsWith("earlier\ny = [3, 6, 300]\n{"),
+                                                testing::EndsWith("]}\nlater\n")));
+}
+
 TEST_F(Running, MistakesAreNamed) {
   const std::string axpy = "sim.cpp 'axpy<float>' --range 3 y=zeros ";
   for (const auto& [line, reason] : std::vector<std::pair<std::string, std::string>>{
