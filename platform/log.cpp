@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <kiln/log.hpp>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include "platform/fork.hpp"
@@ -20,16 +21,21 @@ LoggerSlot& slot() {
   return *instance;
 }
 
+// In one piece, so that lines from several threads do not mix.
+void write_line(std::FILE* stream, std::string line, std::string_view message) {
+  line.append(message).push_back('\n');
+  std::fwrite(line.data(), 1, line.size(), stream);
+  std::fflush(stream);
+}
+
 void log_to_console(LogLevel level, std::string_view message) {
-  const int length = static_cast<int>(message.size());
   if (level == LogLevel::print) {
-    std::fprintf(stdout, "%.*s\n", length, message.data());
-    std::fflush(stdout);
+    write_line(stdout, "", message);
     return;
   }
   const char* wanted = std::getenv("KILN_LOG");
   if (level == LogLevel::warning || (wanted != nullptr && std::string_view(wanted) == "debug")) {
-    std::fprintf(stderr, "kiln: %.*s\n", length, message.data());
+    write_line(stderr, "kiln: ", message);
   }
 }
 

@@ -116,6 +116,7 @@ Signature add_item_function(llvm::Function& kernel, const std::string& path) {
   llvm::IRBuilder<> builder(context);
   llvm::Function* item = start_function(builder, *kernel.getParent(), type, item_symbol(name));
   std::vector<llvm::Value*> arguments;
+  arguments.reserve(expected->getNumParams());
   for (unsigned i = 0; i < expected->getNumParams(); ++i) arguments.push_back(item->getArg(i));
   llvm::CallInst* call = builder.CreateCall(&kernel, arguments);
   call->setCallingConv(kernel.getCallingConv());

@@ -64,8 +64,8 @@ class Parser {
   int number(int least, int most) {
     const std::string_view token = peek();
     int value = -1;
-    const char* end = token.data() + token.size();
-    if (std::from_chars(token.data(), end, value).ptr != end || value < least || value > most) {
+    if (std::from_chars(token.begin(), token.end(), value).ptr != token.end() || value < least ||
+        value > most) {
       expected(fmt::format("a number from {} to {}", least, most));
     }
     take();

@@ -1,4 +1,9 @@
-// Answers as the compiler library of another release does.
-extern "C" [[gnu::visibility("default")]] const void* kiln_compiler_for_build(const char* /*id*/) {
+// A compiler library from some other build of Kiln.
+namespace kiln {
+class Compiler;
+}
+
+extern "C" __attribute__((visibility("default"))) const kiln::Compiler* kiln_compiler_for_build(
+    const char* /*build_id*/) {
   return nullptr;
 }

@@ -179,7 +179,7 @@ TEST_P(Tensors, EmptyOnesWorkEverywhere) {
   none.fill(1);
   none.copy_from(exec.upload(Floats{}));
   none.copy_from(open().wrap(static_cast<float*>(nullptr), {0}));
-  kernel("axpy").launch({1 - 1}, none, exec.zeros<float>({3}).slice(0, 3, 3), 1);
+  kernel("axpy").launch({0}, none, exec.zeros<float>({3}).slice(0, 3, 3), 1);
   EXPECT_TRUE(none.reshape({4, 0}).transpose().to_vector<float>().empty());
   none.copy_to_async(Floats{}).wait();
   kernel("axpy").launch({1}, none, none, 1);
