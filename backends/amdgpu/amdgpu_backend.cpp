@@ -29,8 +29,10 @@ constexpr gpu::Dim3 kMaxGrid{0x7fffffff, 0xffff, 0xffff};
 
 struct Api {
   platform::Library library;
+  // NOLINTBEGIN(readability-identifier-naming): the vendor's names.
   KILN_HIP_REQUIRED_FUNCTIONS(KILN_GPU_REQUIRED_MEMBER)
   KILN_HIP_OPTIONAL_FUNCTIONS(KILN_GPU_OPTIONAL_MEMBER)
+  // NOLINTEND(readability-identifier-naming)
 };
 
 // One that the process already has comes first, since two runtimes share no streams or memory.

@@ -43,8 +43,10 @@ constexpr std::array<Architecture, 12> kArchitectures{{{121, 12090},
 
 struct Api {
   platform::Library library;
+  // NOLINTBEGIN(readability-identifier-naming): the vendor's names.
   KILN_CUDA_REQUIRED_FUNCTIONS(KILN_GPU_REQUIRED_MEMBER)
   KILN_CUDA_OPTIONAL_FUNCTIONS(KILN_GPU_OPTIONAL_MEMBER)
+  // NOLINTEND(readability-identifier-naming)
 };
 
 platform::Library load_library() {

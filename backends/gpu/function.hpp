@@ -52,7 +52,9 @@ class Function<Result(Parameters...)> {
 }  // namespace kiln::gpu
 
 // These turn a driver's lists of functions into the members of a struct that has a `library`.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a member's name.
 #define KILN_GPU_REQUIRED_MEMBER(name, type) \
   kiln::gpu::Function<type> name{library, #name, kiln::gpu::Need::required};
 #define KILN_GPU_OPTIONAL_MEMBER(name, type) \
   kiln::gpu::Function<type> name{library, #name, kiln::gpu::Need::optional};
+// NOLINTEND(bugprone-macro-parentheses)

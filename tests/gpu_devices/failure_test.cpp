@@ -15,7 +15,7 @@ using testing::AllOf;
 
 // Teardown warns of what it cannot throw, and these tests cause much of that.
 class Failures : public Gpu {
- protected:
+ public:
   ~Failures() override { set_logger(earlier_); }
 
  private:
