@@ -126,8 +126,9 @@ cudaError_t cudaStreamCreateWithFlags(CUstream* stream, unsigned flags) {
 }
 cudaError_t cudaStreamDestroy(CUstream stream) { return status(cuStreamDestroy(stream)); }
 cudaError_t cudaStreamSynchronize(CUstream stream) { return status(cuStreamSynchronize(stream)); }
-cudaError_t cudaStreamBeginCapture(CUstream stream, cudaStreamCaptureMode mode) {
-  return status(cuStreamBeginCapture(stream, static_cast<CUstreamCaptureMode>(mode)));
+// The stand-in has one mode. The others differ only in what they forbid during a capture.
+cudaError_t cudaStreamBeginCapture(CUstream stream, cudaStreamCaptureMode) {
+  return status(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
 }
 cudaError_t cudaStreamEndCapture(CUstream stream, CUgraph* graph) {
   return status(cuStreamEndCapture(stream, graph));
