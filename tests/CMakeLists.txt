@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# With KILN_WITH_COMPILER=OFF, tests that compile kernels need KILN_COMPILER_LIBRARY to name the
+# compiler of a full build, as in ci/sanitize.
+
 # Tests spend their time in the library, and unoptimised they build several times faster.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 

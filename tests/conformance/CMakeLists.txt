@@ -1,7 +1,4 @@
 # One program, run once on each expected device. A device that cannot be opened fails every test.
-if(NOT KILN_WITH_COMPILER)
-  return()  # The kernels are compiled from source.
-endif()
 set(KILN_CONFORMANCE_DEVICES cpu CACHE STRING "The devices that the conformance suite expects")
 
 add_library(conformance_support OBJECT math_error.cpp modules.cpp)

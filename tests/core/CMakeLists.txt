@@ -1,4 +1,4 @@
-if(NOT KILN_WITH_COMPILER OR NOT KILN_WITH_CPU)
+if(NOT KILN_WITH_CPU)
   return()
 endif()
 
@@ -20,7 +20,10 @@ kiln_add_test(core
 target_include_directories(test-core SYSTEM PRIVATE ${KILN_DLPACK_INCLUDE_DIR})
 target_compile_definitions(test-core PRIVATE KILN_CORE_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
-# A program of its own, since it replaces operator new.
+# A program of its own, since it replaces operator new. So do the sanitizers.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+  return()
+endif()
 kiln_add_test(core-allocations SOURCES allocation_test.cpp USES kiln)
 target_compile_definitions(test-core-allocations
                            PRIVATE KILN_CORE_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
