@@ -11,11 +11,11 @@
 
 #include <cstring>
 #include <future>
+#include <mutex>
 #include <span>
 
 #include "compiler/pipe.hpp"
 #include "platform/fail.hpp"
-#include "platform/fork.hpp"
 
 LLD_HAS_DRIVER(elf)
 
@@ -65,8 +65,9 @@ std::string emit_assembly(llvm::Module& module, llvm::TargetMachine& machine) {
 
 std::vector<std::byte> link_shared_object(const std::string& object,
                                           const std::vector<std::string>& arguments) {
-  // LLD keeps its state in globals.
-  static auto* const mutex = new platform::ForkSafeMutex(platform::LockRank::linker);
+  // LLD keeps its state in globals. Callers of Compiler::generate hold off fork(). A ForkSafeMutex
+  // here would join this library's own list, which a fork takes before libkiln's: a deadlock.
+  static auto* const mutex = new std::mutex;
   static bool usable = true;
   const std::scoped_lock lock(*mutex);
   if (!usable) fail(ErrorCode::internal, "the linker cannot run again after an earlier failure");

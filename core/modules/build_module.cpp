@@ -1,6 +1,7 @@
 // Compiling ahead of time, and reading the result. It bypasses the cache.
 #include <algorithm>
 #include <kiln/module_file.hpp>
+#include <mutex>
 #include <utility>
 
 #include "core/modules/compiler_loader.hpp"
@@ -8,6 +9,7 @@
 #include "image/module_file.hpp"
 #include "platform/fail.hpp"
 #include "platform/files.hpp"
+#include "platform/fork.hpp"
 #include "platform/host_cpu.hpp"
 
 namespace kiln {
@@ -77,6 +79,9 @@ BuiltModule build(const Source& source, const BuildOptions& options) {
   std::vector<Image> images;
   images.reserve(targets.size());
   for (const std::string& target : targets) {
+    // A forked child must not find the linker half way through a job.
+    platform::ForkSafeMutex no_fork(platform::LockRank::kernel);
+    const std::scoped_lock lock(no_fork);
     images.push_back(load_compiler(source.path).generate(contents, {target, {}}, entries));
   }
 
