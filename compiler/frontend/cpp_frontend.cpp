@@ -170,6 +170,12 @@ Translation translate_cpp(llvm::LLVMContext& context, const Source& source,
   messages = llvm::StringRef(messages).rtrim().str();
   if (!succeeded) fail(ErrorCode::compile_failed, "{}", messages);
 
+  for (const llvm::GlobalValue& global : parsed.module->global_values()) {
+    if (global.getName().starts_with("kiln.")) {
+      fail(ErrorCode::compile_failed, "{}: error: the name '{}' is reserved, as are all of 'kiln.'",
+           source.path, global.getName().str());
+    }
+  }
   Translation translation{std::move(parsed.module), {}, {}, messages};
   for (const CppKernel& kernel : parsed.kernels) {
     add_item_function(*translation.module, kernel);

@@ -95,6 +95,7 @@ void adopt_portable_target(llvm::Module& module, const std::string& path) {
 Signature add_item_function(llvm::Function& kernel, const std::string& path) {
   Signature signature;
   const std::string name = kernel.getName().str();
+  if (name.empty()) fail(ErrorCode::compile_failed, "{}: error: a kernel needs a name", path);
   try {
     signature = parse_ir_signature(kernel.getFnAttribute(kKernelAttribute).getValueAsString());
   } catch (const Error& error) {

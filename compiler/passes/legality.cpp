@@ -4,10 +4,12 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Operator.h>
 #include <llvm/Transforms/Utils/GlobalStatus.h>
 
 #include "compiler/diagnostics.hpp"
 #include "compiler/item.hpp"
+#include "compiler/passes/guards.hpp"
 #include "compiler/passes/math_functions.hpp"
 #include "image/cpu_abi.hpp"
 #include "platform/fail.hpp"
@@ -96,6 +98,12 @@ void check_call(const llvm::CallBase& call) {
   if (callee->isIntrinsic() && !is_portable(intrinsic)) {
     refuse(call, fmt::format("builtin '{}' is not supported in kernels", name));
   }
+  const bool is_long = intrinsic == llvm::Intrinsic::lrint || intrinsic == llvm::Intrinsic::lround;
+  if (is_long || intrinsic == llvm::Intrinsic::llrint || intrinsic == llvm::Intrinsic::llround) {
+    if (!call.getType()->isIntegerTy(64) && !(is_long && call.getType()->isIntegerTy(32))) {
+      refuse(call, fmt::format("builtin '{}' must return the type that it does in C", name));
+    }
+  }
   if (callee->getFunctionType() != call.getFunctionType()) {
     refuse(call, fmt::format("this call does not match the type of '{}'", name));
   }
@@ -107,7 +115,16 @@ void check_call(const llvm::CallBase& call) {
   }
 }
 
+void check_address(const Instruction& user, const llvm::Value& value) {
+  const auto* step = llvm::dyn_cast<llvm::GEPOperator>(&value);
+  if (llvm::isa<llvm::ConstantPtrAuth>(value) ||
+      (step != nullptr && step->getSourceElementType()->isScalableTy())) {
+    refuse(user, "signed pointers and scalable vectors are not supported in kernels");
+  }
+}
+
 void check_instruction(const Instruction& instruction) {
+  check_address(instruction, instruction);
   if (const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction)) check_call(*call);
   const auto* local = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
   if (local != nullptr && (!local->isStaticAlloca() || local->getAllocatedType()->isScalableTy())) {
@@ -152,6 +169,7 @@ void check_constant(const Instruction& user, llvm::Constant& constant,
                     llvm::SmallPtrSetImpl<const llvm::Constant*>& seen) {
   constexpr std::uint64_t kLargestTable = std::uint64_t{64} << 20U;
   if (llvm::isa<llvm::ConstantData>(constant) || !seen.insert(&constant).second) return;
+  check_address(user, constant);
   const std::string name = readable_name(constant.getName());
   if (auto* global = llvm::dyn_cast<llvm::GlobalVariable>(&constant)) {
     if (!global->hasInitializer()) {
@@ -216,6 +234,14 @@ void check_locals(const llvm::Function& item) {
 }  // namespace
 
 void check_module(const llvm::Module& module) {
+  // A definition would be inlined in place of each check's report, and the item would run on.
+  for (const char* name : {kSourceFailFunction, kSourcePrintFunction}) {
+    const llvm::GlobalValue* report = module.getNamedValue(name);
+    if (report != nullptr && !report->isDeclaration()) {
+      fail(ErrorCode::compile_failed, "{}: error: '{}' is Kiln's to define; only declare it",
+           module.getSourceFileName(), name);
+    }
+  }
   if (!module.getModuleInlineAsm().empty()) {
     fail(ErrorCode::compile_failed,
          "{}: error: inline assembly is not supported in kernels, at file scope either",

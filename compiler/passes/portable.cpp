@@ -67,6 +67,23 @@ void keep_only(llvm::Module& module, const std::set<std::string>& items, Optimiz
     global.setLinkage(llvm::GlobalValue::InternalLinkage);
   }
   optimizer.run(module, "globaldce");
+  // A table must not take the name of an entry, or of a function that a back end calls.
+  for (llvm::GlobalVariable& table : module.globals()) {
+    table.setName("table");
+    table.clearMetadata();
+  }
+}
+
+// Targets write out a reduction number by number, so a large one would take minutes to compile.
+void check_reductions(const Signature& signature, const std::string& path) {
+  constexpr std::uint64_t kMostNumbers = 1024;
+  for (const Slot& slot : lay_out_arguments(signature).slots) {
+    if (slot.is_reduction() && slot.element.size() > kMostNumbers * slot.element.scalar.size) {
+      fail(ErrorCode::compile_failed,
+           "{}: error: reduction '{}' of kernel '{}' has over {} numbers; use atomics on a View",
+           path, slot.path, signature.name, kMostNumbers);
+    }
+  }
 }
 
 void reset_metadata(llvm::Module& module, bool keep_lines) {
@@ -98,6 +115,7 @@ ModuleContents make_portable(Translation translation, const CompileOptions& opti
   std::set<std::string> items;
   for (Signature& signature : translation.kernels) {
     llvm::Function& item = *module.getFunction(*items.insert(item_symbol(signature.name)).first);
+    check_reductions(signature, module.getSourceFileName());
     flattener.flatten(item);
     std::vector<Site> sites = extract_sites(item);
     optimizer.tidy(item);

@@ -1,5 +1,7 @@
 // Kernels handed in as LLVM IR.
+#include <atomic>
 #include <random>
+#include <thread>
 
 #include "tests/compiler/support.hpp"
 
@@ -91,6 +93,37 @@ TEST(LlvmIr, MistakesAreNamed) {
                     {"void (ptr, ptr, ptr)"}));
   EXPECT_TRUE(holds(error("target datalayout = \"e-p:32:32\"\n"), {"64-bit pointers"}));
   EXPECT_TRUE(holds(error("declare void @kiln.fail()"), {"reserved"}));
+  EXPECT_TRUE(holds(error(R"(define void @0() "kiln-kernel"="" { ret void })"), {"needs a name"}));
+  EXPECT_TRUE(
+      holds(error("define void @__kiln_fail(ptr, ptr, ptr) { ret void }"), {"only declare"}));
+  for (const auto& [value, cause] :
+       {std::pair{"call i32 @llvm.llrint.i32.f32(float 1.0)", "llvm.llrint"},
+        {"call i8 @llvm.lrint.i8.f32(float 1.0)", "llvm.lrint"},
+        {"load volatile i8, ptr ptrauth(ptr null, i32 0)", "signed pointers"},
+        {"getelementptr <vscale x 4 x i32>, ptr null, i32 %n", "scalable vectors"}}) {
+    EXPECT_TRUE(
+        holds(error(kernel("int32 n", std::string("%a = ") + value + "\nret void")), {cause}));
+  }
+}
+
+TEST(LlvmIr, AFailureWithNoLineTableNamesNoLine) {
+  const Executor exec = uncached_executor();
+  exec.compile(kKernels, {}, "sim.ll").kernel("divide").launch({}, 7, 0);
+  EXPECT_EQ(failure_at_wait(exec), "sim.ll: in divide: integer division by zero");
+}
+
+// Reading IR forks, and a fork waits for every compile that is under way.
+TEST(LlvmIr, IsReadWhileAnotherThreadMakesMachineCode) {
+  const Executor exec = uncached_executor();
+  const Kernel same =
+      exec.compile(kPrelude + "KILN_KERNEL int k(Const<int> n) { return n; }").kernel("k");
+  EXPECT_EQ(same.call<int>(0), 0);
+  std::atomic<bool> done = false;
+  const std::jthread jit([&] {
+    for (int n = 1; n < 12; ++n) EXPECT_EQ(same.call<int>(n), n);
+    done = true;
+  });
+  while (!done) EXPECT_EQ(exec.compile(kKernels).kernels().size(), 2U);
 }
 
 TEST(LlvmIr, DamagedBitcodeNeverEndsTheProcess) {

@@ -95,6 +95,24 @@ TEST(Refusal, ArgumentsPastTheLimit) {
   EXPECT_TRUE(holds(compile_error(source), {"kernel 'k'", "pass large values in a tensor"}));
 }
 
+TEST(Refusal, AHugeReduction) {
+  EXPECT_TRUE(holds(compile_error(kPrelude + "KILN_KERNEL void k(Sum<Vec<int, 1025>> bins) {}"),
+                    {"'bins'", "over 1024 numbers"}));
+}
+
+TEST(Refusal, AReservedName) {
+  const std::string source =
+      kPrelude + R"(int f(int) asm("kiln.fail"); KILN_KERNEL int k(int n) { return f(n); })";
+  EXPECT_TRUE(holds(compile_error(source), {"'kiln.fail' is reserved"}));
+}
+
+TEST(Refusal, SparesTablesNamedLikeAnEntryOrALibraryFunction) {
+  const Module module = uncached_executor().compile(kPrelude + R"(
+    const int a[2] asm("memset") = {1, 2}, b[2] asm("kiln_k_0") = {10, 20};
+    KILN_KERNEL int k(int n) { int z[999] = {}; z[n] = 1; return a[n] + b[n] + z[n * n]; })");
+  EXPECT_EQ(module.kernel("k").call<int>(1), 23);
+}
+
 TEST(Refusal, SparesWhatNoKernelReaches) {
   const Module module = uncached_executor().compile(kPrelude + R"(
     int host_only(int n) { asm("nop"); return *new int(n ? host_only(n - 1) : 0); }
