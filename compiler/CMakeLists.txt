@@ -53,6 +53,7 @@ add_library(kiln_compiler SHARED
   gpu/block_reduction.cpp
   gpu/lower.cpp
   gpu/math.cpp
+  gpu/neutral_math.cpp
   gpu/memory.cpp
   gpu/wrapper.cpp
   nvptx/nvptx_target.cpp

@@ -10,6 +10,7 @@
 #include <map>
 #include <set>
 
+#include "compiler/gpu/neutral_math.hpp"
 #include "compiler/passes/math_functions.hpp"
 #include "platform/fail.hpp"
 
@@ -110,7 +111,10 @@ class MathLibrary {
     refuse_library(fmt::format("it has no '{}{}'", name, single ? "f" : ""));
   }
 
+  bool is_neutral() const { return module_->getFunction("_Z3sinf") != nullptr; }
+
   void link_into(llvm::Module& user) {
+    const bool neutral = is_neutral();
     if (llvm::Error error = module_->materializeMetadata()) {
       refuse_library(llvm::toString(std::move(error)));
     }
@@ -129,7 +133,10 @@ class MathLibrary {
       if (global.isDeclaration() || own.contains(&global)) continue;
       global.setComdat(nullptr);
       global.setLinkage(llvm::GlobalValue::InternalLinkage);
-      if (auto* function = llvm::dyn_cast<llvm::Function>(&global)) mark_for_inlining(*function);
+      if (auto* function = llvm::dyn_cast<llvm::Function>(&global)) {
+        mark_for_inlining(*function);
+        if (neutral) saturate_conversions(*function);
+      }
     }
   }
 
@@ -153,7 +160,7 @@ class MathLibrary {
   std::unique_ptr<llvm::Module> module_;
 };
 
-// Calls the library, and mends what AMD's gets wrong.
+// Calls the library, and mends what AMD's or libclc gets wrong.
 Value* call_library(llvm::IRBuilder<>& builder, const MathLibrary& library, GpuVendor vendor,
                     std::string_view name, const std::vector<Value*>& arguments,
                     llvm::Type* result) {
@@ -164,11 +171,16 @@ Value* call_library(llvm::IRBuilder<>& builder, const MathLibrary& library, GpuV
     return builder.CreateFPTrunc(
         call_library(builder, library, vendor, name, {builder.CreateFPExt(x, wide)}, wide), result);
   }
-  const std::vector<llvm::Type*> types(arguments.size(), x->getType());
-  llvm::FunctionType* type = llvm::FunctionType::get(result, types, false);
-  llvm::Module& module = *builder.GetInsertBlock()->getModule();
+  const auto call = [&](std::string_view callee, const std::vector<Value*>& values) -> Value* {
+    const std::vector<llvm::Type*> types(values.size(), values[0]->getType());
+    auto* type = llvm::FunctionType::get(result->isIntegerTy() ? result : types[0], types, false);
+    llvm::Module& module = *builder.GetInsertBlock()->getModule();
+    return builder.CreateCall(module.getOrInsertFunction(library.symbol_for(callee, type), type),
+                              values);
+  };
   Value* value =
-      builder.CreateCall(module.getOrInsertFunction(library.symbol_for(name, type), type), arguments);
+      library.is_neutral() ? replace_neutral_math(builder, name, arguments, call) : nullptr;
+  if (value == nullptr) value = call(name, arguments);
   if (!mends || builder.getFastMathFlags().noSignedZeros()) return value;
 
   // These lose the sign of a zero.

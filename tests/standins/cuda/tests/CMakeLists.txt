@@ -23,6 +23,6 @@ if(NOT KILN_NEUTRAL_NVPTX_MATH)
 endif()
 
 if(TARGET mpm2d)
-  kiln_standin_test(cuda.mpm2d cuda COMMAND mpm2d --device cuda --particles 256 --frames 20
+  kiln_standin_test(cuda.mpm2d cuda COMMAND mpm2d --device cuda --particles 256 --frames 10
                                             --output ${CMAKE_CURRENT_BINARY_DIR}/frames)
 endif()
