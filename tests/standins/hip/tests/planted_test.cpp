@@ -72,7 +72,7 @@ constexpr int kRightTotal = kItems * (kItems - 1) / 2;
 
 class HipPlanted : public HipStandin {
  protected:
-  ~HipPlanted() override {
+  void TearDown() override {
     device->skips_waits = false;
     control.revive_devices();
   }

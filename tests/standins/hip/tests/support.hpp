@@ -20,9 +20,11 @@ namespace standin::hip {
 using Bytes = std::vector<std::byte>;
 
 class HipStandin : public testing::Test {
+ public:
+  ~HipStandin() override { EXPECT_EQ(control.take_violations(), ""); }
+
  protected:
   HipStandin();
-  ~HipStandin() override { EXPECT_EQ(control.take_violations(), ""); }
 
   /// The kernels `total(i, View<const int>, Sum<int>)` and `number(i, View<int>)`, precompiled.
   static Bytes module_for(const std::string& target);
