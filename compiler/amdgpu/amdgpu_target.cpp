@@ -56,7 +56,8 @@ class AmdgpuShim final : public GpuShim {
                                const std::string& name, llvm::Type* parameter) const override {
     llvm::Function* kernel = start_function(
         builder, module,
-        llvm::FunctionType::get(builder.getVoidTy(), builder.getPtrTy(kConstantSpace), false), name);
+        llvm::FunctionType::get(builder.getVoidTy(), builder.getPtrTy(kConstantSpace), false),
+        name);
     kernel->setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
     kernel->setVisibility(llvm::GlobalValue::ProtectedVisibility);
     kernel->addFnAttr("amdgpu-flat-work-group-size",

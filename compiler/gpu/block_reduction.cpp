@@ -87,10 +87,10 @@ BlockReduction::BlockReduction(llvm::IRBuilder<>& builder, const GpuShim& shim)
       llvm::ArrayType::get(builder.getInt64Ty(), abi::kGpuMaxBlockThreads / shim.wave_threads());
   llvm::Type* rows = llvm::ArrayType::get(row, 2);
   llvm::Function& kernel = *builder.GetInsertBlock()->getParent();
-  totals_ = new llvm::GlobalVariable(
-      *kernel.getParent(), rows, false, llvm::GlobalValue::InternalLinkage,
-      llvm::PoisonValue::get(rows), kernel.getName() + "_totals", nullptr,
-      llvm::GlobalValue::NotThreadLocal, kSharedSpace);
+  totals_ =
+      new llvm::GlobalVariable(*kernel.getParent(), rows, false, llvm::GlobalValue::InternalLinkage,
+                               llvm::PoisonValue::get(rows), kernel.getName() + "_totals", nullptr,
+                               llvm::GlobalValue::NotThreadLocal, kSharedSpace);
   totals_->setAlignment(llvm::Align(sizeof(std::uint64_t)));
   row_ = add_local(builder, builder.getInt32Ty());
   builder.CreateStore(builder.getInt32(0), row_);

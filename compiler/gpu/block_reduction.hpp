@@ -1,4 +1,5 @@
-// Combines the threads' values of Sum, Min and Max: by shuffles in a wave, then through shared memory.
+// Combines the threads' values of Sum, Min and Max: by shuffles in a wave, then through shared
+// memory.
 #pragma once
 
 #include "compiler/gpu/shim.hpp"

@@ -44,7 +44,8 @@ inline void emit_loop(llvm::IRBuilder<>& builder, llvm::Value* first, llvm::Valu
   llvm::LLVMContext& context = builder.getContext();
   llvm::Metadata* hint = llvm::MDString::get(
       context, unroll == Unroll::fully ? "llvm.loop.unroll.full" : "llvm.loop.unroll.disable");
-  llvm::MDNode* id = llvm::MDNode::getDistinct(context, {nullptr, llvm::MDNode::get(context, hint)});
+  llvm::MDNode* id =
+      llvm::MDNode::getDistinct(context, {nullptr, llvm::MDNode::get(context, hint)});
   id->replaceOperandWith(0, id);
   again->setMetadata(llvm::LLVMContext::MD_loop, id);
   builder.SetInsertPoint(after);

@@ -7,7 +7,7 @@
 #include <llvm/Support/MemoryBuffer.h>
 
 #include <array>
-#include <map>
+#include <numbers>
 #include <set>
 
 #include "compiler/gpu/neutral_math.hpp"
@@ -46,12 +46,15 @@ std::string_view math_name(const Instruction& instruction) {
 // What every GPU computes exactly without a library, or not_intrinsic.
 intrinsic::ID exact_intrinsic(std::string_view name) {
   static constexpr auto kExact = std::to_array<std::pair<std::string_view, intrinsic::ID>>({
-      {"ceil", intrinsic::ceil},     {"copysign", intrinsic::copysign}, {"fabs", intrinsic::fabs},
-      {"floor", intrinsic::floor},   {"fma", intrinsic::fma},           {"fmax", intrinsic::maxnum},
-      {"fmin", intrinsic::minnum},   {"ldexp", intrinsic::ldexp},       {"llrint", intrinsic::rint},
-      {"llround", intrinsic::round}, {"lrint", intrinsic::rint},        {"lround", intrinsic::round},
-      {"nearbyint", intrinsic::rint}, {"rint", intrinsic::rint},        {"round", intrinsic::round},
-      {"scalbln", intrinsic::ldexp}, {"scalbn", intrinsic::ldexp},      {"sqrt", intrinsic::sqrt},
+      {"ceil", intrinsic::ceil},      {"copysign", intrinsic::copysign},
+      {"fabs", intrinsic::fabs},      {"floor", intrinsic::floor},
+      {"fma", intrinsic::fma},        {"fmax", intrinsic::maxnum},
+      {"fmin", intrinsic::minnum},    {"ldexp", intrinsic::ldexp},
+      {"llrint", intrinsic::rint},    {"llround", intrinsic::round},
+      {"lrint", intrinsic::rint},     {"lround", intrinsic::round},
+      {"nearbyint", intrinsic::rint}, {"rint", intrinsic::rint},
+      {"round", intrinsic::round},    {"scalbln", intrinsic::ldexp},
+      {"scalbn", intrinsic::ldexp},   {"sqrt", intrinsic::sqrt},
       {"trunc", intrinsic::trunc},
   });
   const auto* found = llvm::find_if(kExact, [&](const auto& pair) { return pair.first == name; });
@@ -71,6 +74,41 @@ Value* call_exact(llvm::IRBuilder<>& builder, intrinsic::ID id, std::vector<Valu
   }
   Value* value = builder.CreateIntrinsic(type, id, arguments);
   return result == type ? value : builder.CreateIntrinsic(result, intrinsic::fptosi_sat, {value});
+}
+
+// The libraries reduce huge angles exactly, in a local array that costs every thread registers and
+// memory. This is as accurate up to 1e6, and stays within [-1, 1] beyond.
+Value* fast_sine(llvm::IRBuilder<>& builder, Value* angle, unsigned quarter_turns) {
+  builder.clearFastMathFlags();
+  const auto number = [&](float value) { return llvm::ConstantFP::get(angle->getType(), value); };
+  Value* quarters = builder.CreateUnaryIntrinsic(
+      intrinsic::rint, builder.CreateFMul(angle, number(2 * std::numbers::inv_pi_v<float>)));
+  Value* rest = angle;
+  for (const float part_of_half_pi : {0x1.921fb6p0F, -0x1.777a5cp-25F, -0x1.ee59dap-50F}) {
+    rest = builder.CreateFMA(quarters, number(-part_of_half_pi), rest);
+  }
+  rest = builder.CreateSelect(
+      builder.CreateFCmpOGT(builder.CreateUnaryIntrinsic(intrinsic::fabs, rest), number(1)),
+      number(1), rest);
+  Value* square = builder.CreateFMul(rest, rest);
+  const auto taylor = [&](std::array<float, 4> factorials, Value* first) {
+    Value* sum = number(1 / factorials[0]);
+    for (const float factorial : llvm::drop_begin(factorials)) {
+      sum = builder.CreateFMA(sum, square, number(1 / factorial));
+    }
+    return builder.CreateFMA(sum, builder.CreateFMul(square, first), first);
+  };
+  Value* sine = taylor({362880, -5040, 120, -6}, rest);
+  Value* cosine = taylor({40320, -720, 24, -2}, number(1));
+
+  Value* quadrant =
+      builder.CreateAdd(builder.CreateFreeze(builder.CreateFPToSI(quarters, builder.getInt32Ty())),
+                        builder.getInt32(quarter_turns));
+  const auto has_bit = [&](unsigned bit) {
+    return builder.CreateIsNotNull(builder.CreateAnd(quadrant, bit));
+  };
+  Value* size = builder.CreateSelect(has_bit(1), cosine, sine);
+  return builder.CreateSelect(has_bit(2), builder.CreateFNeg(size), size);
 }
 
 // libdevice, ocml or libclc, told apart by the names that they define.
@@ -104,7 +142,8 @@ class MathLibrary {
                                       fmt::format("__ocml_{}_f{}", name, single ? 32 : 64),
                                       fmt::format("_Z{}{}{}", name.size(), name, letters)}) {
       const llvm::Function* function = module_->getFunction(symbol);
-      if (function != nullptr && !function->isDeclaration() && function->getFunctionType() == type) {
+      if (function != nullptr && !function->isDeclaration() &&
+          function->getFunctionType() == type) {
         return symbol;
       }
     }
@@ -151,8 +190,9 @@ class MathLibrary {
   }
 
   [[noreturn]] void refuse_library(const std::string& reason) const {
-    fail(ErrorCode::unsupported, "'{}' cannot serve as the GPU's math library: {}. Name another in {}",
-         path_, reason, gpu_math_variable(vendor_));
+    fail(ErrorCode::unsupported,
+         "'{}' cannot serve as the GPU's math library: {}. Name another in {}", path_, reason,
+         gpu_math_variable(vendor_));
   }
 
   GpuVendor vendor_;
@@ -214,6 +254,9 @@ void link_gpu_math(llvm::Module& module, const GpuShim& shim) {
     if (llvm::isa<llvm::FPMathOperator>(use)) builder.setFastMathFlags(use->getFastMathFlags());
     if (const intrinsic::ID exact = exact_intrinsic(name); exact != intrinsic::not_intrinsic) {
       use->replaceAllUsesWith(call_exact(builder, exact, arguments, use->getType()));
+    } else if ((name == "sin" || name == "cos") && use->getType()->isFloatTy() &&
+               use->hasApproxFunc()) {
+      use->replaceAllUsesWith(fast_sine(builder, arguments[0], name == "cos" ? 1 : 0));
     } else {
       if (!library) library.emplace(module, shim.vendor(), name);
       use->replaceAllUsesWith(

@@ -93,9 +93,10 @@ class TableChecker {
 };
 
 void move_table(llvm::GlobalVariable& table) {
-  auto* moved = new llvm::GlobalVariable(
-      *table.getParent(), table.getValueType(), true, llvm::GlobalValue::InternalLinkage,
-      table.getInitializer(), "kiln_table", &table, llvm::GlobalValue::NotThreadLocal, kGlobalSpace);
+  auto* moved = new llvm::GlobalVariable(*table.getParent(), table.getValueType(), true,
+                                         llvm::GlobalValue::InternalLinkage, table.getInitializer(),
+                                         "kiln_table", &table, llvm::GlobalValue::NotThreadLocal,
+                                         kGlobalSpace);
   moved->setAlignment(table.getPointerAlignment(table.getDataLayout()));
   moved->setUnnamedAddr(table.getUnnamedAddr());
   table.replaceAllUsesWith(llvm::ConstantExpr::getAddrSpaceCast(moved, table.getType()));

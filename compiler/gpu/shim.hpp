@@ -28,7 +28,8 @@ class GpuShim {
   /// The scope of atomics that every thread of the device sees.
   virtual llvm::SyncScope::ID device_scope(llvm::LLVMContext& context) const = 0;
 
-  /// Adds a kernel whose one argument points to its by-value parameter, and points `builder` into it.
+  /// Adds a kernel whose one argument points to its by-value parameter, and points `builder` into
+  /// it.
   virtual llvm::Function* start_kernel(llvm::IRBuilder<>& builder, llvm::Module& module,
                                        const std::string& name, llvm::Type* parameter) const = 0;
 

@@ -99,8 +99,8 @@ class WrapperBuilder {
       index[axis] = index_at(header, axis, position);
       emit_walk(header, grid_axis - 1, index, run_item);
     };
-    Value* first =
-        builder_.CreateAdd(builder_.CreateMul(block, place(Place::block_threads, grid_axis)), thread);
+    Value* first = builder_.CreateAdd(
+        builder_.CreateMul(block, place(Place::block_threads, grid_axis)), thread);
     if (reductions_.empty()) {
       emit_if(builder_, builder_.CreateICmpULT(first, end), [&] { visit(first); });
     } else {
@@ -127,9 +127,9 @@ class WrapperBuilder {
   llvm::Function* build_items() {
     std::vector<llvm::Type*> types{builder_.getPtrTy()};
     llvm::append_range(types, item_.getFunctionType()->params().drop_front(signature_.index_rank));
-    llvm::Function* items =
-        start_function(builder_, module_, llvm::FunctionType::get(builder_.getVoidTy(), types, false),
-                       entry_.symbol + ".items");
+    llvm::Function* items = start_function(
+        builder_, module_, llvm::FunctionType::get(builder_.getVoidTy(), types, false),
+        entry_.symbol + ".items");
     items->setLinkage(llvm::GlobalValue::InternalLinkage);
     items->addFnAttr(llvm::Attribute::AlwaysInline);
 
@@ -177,7 +177,8 @@ class WrapperBuilder {
   // A plain load, which the nearest cache can serve: only failures of earlier launches must be
   // seen. Threads can disagree about one of this launch, so no barrier may depend on the answer.
   Value* may_run(const Parameter& parameter) {
-    Value* failed = builder_.CreateLoad(builder_.getInt32Ty(), block_at(parameter.header).results());
+    Value* failed =
+        builder_.CreateLoad(builder_.getInt32Ty(), block_at(parameter.header).results());
     return builder_.CreateIsNull(builder_.CreateFreeze(failed));
   }
 
@@ -255,9 +256,9 @@ class WrapperBuilder {
     for (const Reduction& reduction : reductions_) {
       if (!block) block.emplace(builder_, shim_);
       for_each_component(builder_, *reduction.slot, [&](Value* component) {
-        Value* own = builder_.CreateLoad(
-            number_type(*reduction.slot),
-            builder_.CreateInBoundsPtrAdd(reduction.accumulator, component));
+        Value* own =
+            builder_.CreateLoad(number_type(*reduction.slot),
+                                builder_.CreateInBoundsPtrAdd(reduction.accumulator, component));
         block->reduce(*reduction.slot, own, [&](Value* total) {
           emit_if(builder_, runs, [&] { publish(parameter, reduction, component, total); });
         });
@@ -284,8 +285,8 @@ class WrapperBuilder {
       for_each_component(builder_, slot, [&](Value* component) {
         builder_.CreateStore(reduction_identity(module_.getContext(), slot), own);
         emit_loop(builder_, first, count, step, Unroll::never, [&](Value* number) {
-          combine_at(own,
-                     builder_.CreateLoad(type, partial_at(parameter, number, reduction, component)));
+          combine_at(
+              own, builder_.CreateLoad(type, partial_at(parameter, number, reduction, component)));
         });
         block.reduce(slot, builder_.CreateLoad(type, own), [&](Value* total) {
           emit_if(builder_, runs,

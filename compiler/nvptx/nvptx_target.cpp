@@ -133,8 +133,8 @@ void keep_only_line_directives(llvm::Module& module) {
   module.getNamedMetadata("llvm.dbg.cu")->clearOperands();
   llvm::DIBuilder lines(module);
   llvm::DICompileUnit* unit =
-      lines.createCompileUnit(old->getSourceLanguage(), old->getFile(), old->getProducer(), true, "",
-                              0, "", llvm::DICompileUnit::DebugDirectivesOnly);
+      lines.createCompileUnit(old->getSourceLanguage(), old->getFile(), old->getProducer(), true,
+                              "", 0, "", llvm::DICompileUnit::DebugDirectivesOnly);
   for (llvm::DISubprogram* function : found.subprograms()) {
     if (function->isDefinition()) function->replaceUnit(unit);
   }

@@ -24,16 +24,18 @@ ModuleContents sample() {
                         {"r", ParameterKind::constant, kInt},
                         state,
                         {"total", ParameterKind::sum, kFloat, 0, true}}};
-  const Variant special{{{true, true}, {.fixed = true, .value = 0xfffffffe}, {}, {}, {}}};
+  const Variant special{{{true, true}, {.fixed = true, .value = 0xfffffffe}, {}, {}, {}}, true};
   const std::vector<std::byte> code{std::byte{0x7f}, std::byte{0}, std::byte{0xff}};
-  return {
-      {false, true, true, {"N=4"}, {"include"}},
-      {{step, {{"sim.cpp", 12, "index {} of {} at {:.2f}", "iv[fd]"}}},
-       {{"count", 0, {}, kInt}, {}}},
-      code,
-      {{{"x86-64-v3", {"cpu=abc"}}, {{step.name, {}, "a"}, {step.name, special, "b"}}, code, true}},
-      {{"/src/a.hpp", "0123"}, {"/src/b.hpp", ""}},
-      "warning: unused"};
+  return {{false, true, true, {"N=4"}, {"include"}},
+          {{step, {{"sim.cpp", 12, "index {} of {} at {:.2f}", "iv[fd]"}}},
+           {{"count", 0, {}, kInt}, {}}},
+          code,
+          {{{"x86-64-v3", {"cpu=abc"}},
+            {{step.name, {}, "a"}, {step.name, special, "b", 8}},
+            code,
+            true}},
+          {{"/src/a.hpp", "0123"}, {"/src/b.hpp", ""}},
+          "warning: unused"};
 }
 
 std::string refusal(std::span<const std::byte> bytes) {
