@@ -118,7 +118,10 @@ class Writer {
 
 class Reader {
  public:
-  Reader(std::span<const std::byte> bytes, std::uint32_t format) : rest_(bytes), format_(format) {}
+  /// With `targets`, the code of images for any other is passed over, and left empty.
+  Reader(std::span<const std::byte> bytes, std::uint32_t format,
+         const std::vector<std::string>* targets = nullptr)
+      : rest_(bytes), format_(format), targets_(targets) {}
 
   std::uint32_t format() const { return format_; }
   bool at_end() const { return rest_.empty(); }
@@ -168,7 +171,15 @@ class Reader {
   }
   void get(std::vector<std::byte>& code) {
     const std::span<const std::byte> bytes = take(get_length(kMaxModuleBytes, "some code"));
-    code.assign(bytes.begin(), bytes.end());
+    if (image_ == nullptr || targets_ == nullptr ||
+        std::ranges::count(*targets_, image_->target.name) != 0) {
+      code.assign(bytes.begin(), bytes.end());
+    }
+  }
+  void get(Image& image) {
+    image_ = &image;
+    transfer_fields(*this, image);
+    image_ = nullptr;
   }
   void get(Shape& shape) {
     for (std::size_t left = get_length(Shape::kMaxRank, "a shape"); left > 0; --left) {
@@ -197,6 +208,8 @@ class Reader {
 
   std::span<const std::byte> rest_;
   std::uint32_t format_;
+  const std::vector<std::string>* targets_;
+  const Image* image_ = nullptr;  // The one being read.
   int depth_ = 0;
 };
 
@@ -285,6 +298,20 @@ ModuleContents decode_module(std::span<const std::byte> bytes, std::string_view 
   } catch (const Error& error) {
     fail(ErrorCode::invalid_file, "'{}' is not a valid module: {}", name, error.what());
   }
+}
+
+ModuleContents decode_own_module(std::span<const std::byte> bytes, std::string_view name,
+                                 const std::vector<std::string>& targets) {
+  std::uint32_t format = 0;
+  std::uint64_t size = 0;
+  if (has_module_magic(bytes)) Reader(bytes.subspan(kMagic.size()), 0)(format, size);
+  // A runtime built alone is handed the file, which may be the wrong one.
+  if (format != kModuleFormat || size != bytes.size()) return decode_module(bytes, name);
+  ModuleContents contents;
+  Reader(bytes.subspan(kHeaderBytes), format, &targets)(contents);
+  std::erase_if(contents.images, [](const Image& image) { return image.code.empty(); });
+  validate_module(contents);
+  return contents;
 }
 
 }  // namespace kiln

@@ -31,6 +31,11 @@ std::vector<std::byte> encode_module(const ModuleContents& contents, std::string
 ModuleContents decode_module(std::span<const std::byte> bytes, std::string_view name,
                              std::uint32_t* format = nullptr);
 
+/// Reads a file that this build made and embedded, with the images for `targets` alone. It skips
+/// the checksum and never touches the other images' code, so that they cost a start no time.
+ModuleContents decode_own_module(std::span<const std::byte> bytes, std::string_view name,
+                                 const std::vector<std::string>& targets);
+
 /// Puts the header and checksum around a body.
 std::vector<std::byte> seal_module(std::span<const std::byte> body,
                                    std::uint32_t format = kModuleFormat);

@@ -6,6 +6,7 @@
 #include "compiler/gpu/math.hpp"
 #include "compiler/gpu/memory.hpp"
 #include "compiler/gpu/wrapper.hpp"
+#include "compiler/item.hpp"
 #include "compiler/machine_code.hpp"
 #include "compiler/passes/optimizer.hpp"
 #include "compiler/targets.hpp"
@@ -29,6 +30,10 @@ void lower_for_gpu(llvm::Module& module, llvm::TargetMachine& machine, const Gpu
     if (item.isDeclaration()) continue;
     item.setLinkage(llvm::GlobalValue::InternalLinkage);
     normalise_atomics(item, shim);
+  }
+  for (const Entry& entry : image.entries) {
+    read_arguments_in_place(*module.getFunction(item_symbol(entry.kernel)),
+                            signature_of(contents, entry));
   }
   place_variables(module);
   for (Entry& entry : image.entries) {

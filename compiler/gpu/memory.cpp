@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
@@ -9,6 +10,7 @@
 #include <map>
 
 #include "compiler/diagnostics.hpp"
+#include "compiler/item.hpp"
 #include "platform/fail.hpp"
 
 namespace kiln::compiler {
@@ -23,6 +25,43 @@ std::vector<Instruction*> atomics_of(llvm::Function& function) {
     if (instruction.isAtomic()) atomics.push_back(&instruction);
   }
   return atomics;
+}
+
+// Whether `fill` is all that writes to `pointer`, and the address goes nowhere else.
+bool is_only_read(const llvm::Value& pointer, const llvm::MemCpyInst& fill) {
+  return llvm::all_of(pointer.uses(), [&](const llvm::Use& use) {
+    const auto* user = llvm::cast<Instruction>(use.getUser());
+    if (llvm::isa<llvm::GetElementPtrInst>(user)) return is_only_read(*user, fill);
+    if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(user)) return load->isSimple();
+    if (const auto* copy = llvm::dyn_cast<llvm::MemCpyInst>(user)) {
+      return !copy->isVolatile() && (copy == &fill || &use == &copy->getRawSourceUse());
+    }
+    return user->isLifetimeStartOrEnd();
+  });
+}
+
+// Removes one whole copy of an argument. Returns whether there was one.
+bool remove_copy_of(llvm::Argument& argument) {
+  for (llvm::User* user : argument.users()) {
+    auto* fill = llvm::dyn_cast<llvm::MemCpyInst>(user);
+    auto* copy = fill == nullptr ? nullptr : llvm::dyn_cast<llvm::AllocaInst>(fill->getRawDest());
+    if (copy == nullptr || copy->getAlign() > sizeof(std::uint64_t) ||
+        !is_only_read(*copy, *fill)) {
+      continue;
+    }
+    const std::optional<llvm::APInt> bytes = fill->getLengthInBytes();
+    const std::optional<llvm::TypeSize> size = copy->getAllocationSize(copy->getDataLayout());
+    if (!bytes || !size || *bytes != size->getFixedValue()) continue;
+    fill->eraseFromParent();
+    for (llvm::User* other : llvm::make_early_inc_range(copy->users())) {
+      auto* marker = llvm::cast<Instruction>(other);
+      if (marker->isLifetimeStartOrEnd()) marker->eraseFromParent();
+    }
+    copy->replaceAllUsesWith(&argument);
+    copy->eraseFromParent();
+    return true;
+  }
+  return false;
 }
 
 void move_local(llvm::AllocaInst& local, unsigned space) {
@@ -58,6 +97,14 @@ class TableChecker {
          readable_name(table.getName()), reason);
   }
 
+  static const llvm::GlobalVariable* table_behind(const llvm::Constant& part,
+                                                  const llvm::DataLayout& layout) {
+    if (!part.getType()->isPointerTy()) return nullptr;
+    std::int64_t offset = 0;
+    return llvm::dyn_cast<llvm::GlobalVariable>(
+        llvm::GetPointerBaseWithConstantOffset(&part, offset, layout));
+  }
+
   void check(const llvm::GlobalVariable& table, const llvm::Constant& part, std::uint64_t offset) {
     const llvm::DataLayout& layout = table.getDataLayout();
     llvm::Type* type = part.getType();
@@ -74,8 +121,7 @@ class TableChecker {
         check(table, *part.getAggregateElement(i),
               offset + (i * layout.getTypeAllocSize(type->getArrayElementType())));
       }
-    } else if (const auto* other =
-                   llvm::dyn_cast<llvm::GlobalVariable>(part.stripInBoundsConstantOffsets())) {
+    } else if (const llvm::GlobalVariable* other = table_behind(part, layout)) {
       if (offset % sizeof(std::uint64_t) != 0 ||
           layout.getTypeAllocSize(table.getValueType()) % sizeof(std::uint64_t) != 0) {
         refuse_table(table, "it packs a pointer among smaller members");
@@ -147,6 +193,15 @@ void make_plain_if(llvm::Value* condition, Instruction& atomic) {
 }
 
 }  // namespace
+
+void read_arguments_in_place(llvm::Function& item, const Signature& signature) {
+  unsigned position = signature.index_rank;
+  for (const Slot& slot : lay_out_arguments(signature).slots) {
+    bool more = slot.kind == ParameterKind::value && !passed_directly(slot);
+    while (more) more = remove_copy_of(*item.getArg(position));
+    position += parameter_count(slot);
+  }
+}
 
 void place_variables(llvm::Module& module) {
   const unsigned local_space = module.getDataLayout().getAllocaAddrSpace();

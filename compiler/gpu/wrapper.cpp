@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include <set>
@@ -65,16 +66,28 @@ class WrapperBuilder {
 
   ArgumentBlock block_at(Value* pointer) { return {builder_, pointer, kGlobalSpace}; }
   Value* place(Place what, int axis) { return shim_.place(builder_, what, axis); }
-  Value* low_half(Value* word) { return builder_.CreateTrunc(word, builder_.getInt32Ty()); }
+
   Value* widened(Value* half) { return builder_.CreateZExt(half, builder_.getInt64Ty(), "", true); }
   llvm::Type* number_type(const Slot& slot) {
     return scalar_type(module_.getContext(), slot.element.scalar);
   }
 
+  // Reads only the lower half of a word that is known to fit 31 bits.
+  Value* narrowed(Value* word) {
+    auto* whole = llvm::dyn_cast<llvm::LoadInst>(word);
+    if (whole == nullptr) return builder_.CreateTrunc(word, builder_.getInt32Ty());
+    llvm::LoadInst* half = builder_.CreateAlignedLoad(
+        builder_.getInt32Ty(), whole->getPointerOperand(), whole->getAlign());
+    half->setMetadata(llvm::LLVMContext::MD_range,
+                      llvm::MDBuilder(module_.getContext())
+                          .createRange(llvm::APInt(32, 0), llvm::APInt::getSignedMinValue(32)));
+    return half;
+  }
+
   Value* index_at(const ArgumentBlock& header, int axis, Value* position) {
     Value* origin = header.origin(axis);
     if (!entry_.variant.narrow) return builder_.CreateNSWAdd(origin, widened(position));
-    return widened(builder_.CreateAdd(low_half(origin), position, "", true, true));
+    return widened(builder_.CreateAdd(narrowed(origin), position, "", true, true));
   }
 
   // Emits the thread's walk along one axis of the grid, and within it those nearer to x.
@@ -89,8 +102,8 @@ class WrapperBuilder {
                      [&] { emit_walk(header, grid_axis - 1, index, run_item); });
     }
     const bool holds_two_axes = grid_axis == kGridAxes - 1 && axis == 1;
-    Value* extent = low_half(header.extent(axis));
-    Value* end = holds_two_axes ? builder_.CreateMul(low_half(header.extent(0)), extent) : extent;
+    Value* extent = narrowed(header.extent(axis));
+    Value* end = holds_two_axes ? builder_.CreateMul(narrowed(header.extent(0)), extent) : extent;
     const auto visit = [&](Value* position) {
       if (holds_two_axes) {
         index[0] = index_at(header, 0, builder_.CreateUDiv(position, extent));
@@ -108,6 +121,20 @@ class WrapperBuilder {
     }
   }
 
+  // The lower half of a sum of products, computed from its terms' lower halves.
+  static Value* in_32_bits(llvm::IRBuilder<>& builder, Value* value, int depth) {
+    auto* term = llvm::dyn_cast<llvm::BinaryOperator>(value);
+    if (term == nullptr || depth == 0 || !term->getType()->isIntegerTy(64) ||
+        !llvm::is_contained(
+            {llvm::Instruction::Add, llvm::Instruction::Sub, llvm::Instruction::Mul},
+            term->getOpcode())) {
+      return builder.CreateSExtOrTrunc(value, builder.getInt32Ty());
+    }
+    Value* left = in_32_bits(builder, term->getOperand(0), depth - 1);
+    return builder.CreateBinOp(term->getOpcode(), left,
+                               in_32_bits(builder, term->getOperand(1), depth - 1));
+  }
+
   // An offset into a narrow view fits 31 bits, so its upper half need not be computed.
   static void narrow_offsets(llvm::Argument& data) {
     for (llvm::User* user : data.users()) {
@@ -117,8 +144,12 @@ class WrapperBuilder {
         continue;
       }
       llvm::IRBuilder<> builder(address);
-      Value* offset = builder.CreateSExtOrTrunc(address->getOperand(1), builder.getInt32Ty());
-      address->setOperand(1, builder.CreateZExt(offset, builder.getInt64Ty()));
+      Value* offset = in_32_bits(builder, address->getOperand(1), abi::kMaxRank + 2);
+      // An address that is only a step on the way may lie before the view.
+      const bool is_accessed = llvm::all_of(address->users(), [&](const llvm::User* next) {
+        return llvm::getLoadStorePointerOperand(next) == address;
+      });
+      address->setOperand(1, builder.CreateIntCast(offset, builder.getInt64Ty(), !is_accessed));
     }
   }
 
@@ -194,7 +225,7 @@ class WrapperBuilder {
       }
       std::vector<Value*> values = block.slot(slot, assumptions_of(entry_.variant, i));
       if (entry_.variant.narrow) {
-        for (Value*& size : llvm::drop_begin(values)) size = widened(low_half(size));
+        for (Value*& size : llvm::drop_begin(values)) size = widened(narrowed(size));
       }
       llvm::append_range(arguments, values);
     }

@@ -75,7 +75,8 @@ std::optional<std::uint64_t> repeating_word(std::span<const std::byte> pattern, 
 }  // namespace
 
 BuiltinKernels::BuiltinKernels(ExecutorState& executor)
-    : program_(std::make_shared<LoadedProgram>(executor, builtin_program(executor.config().cache))),
+    : program_(std::make_shared<LoadedProgram>(
+          executor, builtin_program(executor.info(), executor.config().cache))),
       fills_(family("fill")),
       copies_(family("copy")) {}
 

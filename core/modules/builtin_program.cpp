@@ -1,5 +1,6 @@
 // Embeds the module file that KILN_BUILTIN_MODULE names.
 #include "core/modules/program.hpp"
+#include "image/module_file.hpp"
 
 __asm__(
     ".pushsection .rodata\n"
@@ -16,8 +17,10 @@ extern "C" const std::byte kiln_builtin_end[];
 
 namespace kiln {
 
-std::shared_ptr<Program> builtin_program(const CacheOptions& cache) {
-  return Program::load({kiln_builtin_begin, kiln_builtin_end}, "Kiln's own kernels", cache);
+std::shared_ptr<Program> builtin_program(const DeviceInfo& device, const CacheOptions& cache) {
+  const std::string name = "Kiln's own kernels";
+  return std::make_shared<Program>(
+      name, decode_own_module({kiln_builtin_begin, kiln_builtin_end}, name, device.targets), cache);
 }
 
 }  // namespace kiln

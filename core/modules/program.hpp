@@ -68,7 +68,7 @@ class Program {
 
 /// Kiln's own kernels, which are embedded in the library. `cache` serves a device that none of
 /// their images fits. Each call reads them anew.
-std::shared_ptr<Program> builtin_program(const CacheOptions& cache = {});
+std::shared_ptr<Program> builtin_program(const DeviceInfo& device, const CacheOptions& cache = {});
 
 /// The modules that kiln_add_module embedded in this process. Each call reads them anew.
 std::vector<std::shared_ptr<Program>> system_library_programs(const CacheOptions& cache = {});

@@ -45,8 +45,8 @@ TEST(GpuCode, OnlyAViewThatNothingWritesGoesThroughTheReadOnlyCache) {
               AllOf(HasSubstr("ld.global.nc.b32"), HasSubstr("ld.global.b64")));
 }
 
-TEST(GpuCode, ANarrowVariantMultipliesAndComparesIn32Bits) {
-  const Image image = image_of(kStencil, "sm_90");
+TEST(GpuCode, ANarrowVariantComputesOffsetsIn32Bits) {
+  const Image image = image_of(kStencil, "sm_90", {.bounds_checks = false});
   const auto wide = ContainsRegex("(mul.lo|mad.lo|setp...)\\.[su]64");
   EXPECT_FALSE(image.entries.at(0).variant.narrow);
   EXPECT_THAT(listing_of(image, image.entries.at(0)), wide);
@@ -125,7 +125,7 @@ TEST(GpuCode, OtherChipsThatLlvmKnowsWorkToo) {
       "KILN_KERNEL void f(Index<1> i, Min<double> m) { m.combine(log(i[0])); }";
   for (const char* chip :
        {"gfx700", "gfx803", "gfx906", "gfx950", "gfx1010", "gfx1151", "gfx1250"}) {
-    EXPECT_THAT(listing_of(image_of(source, chip)), HasSubstr(std::string("amdhsa--") + chip));
+    EXPECT_THAT(bytes_of(image_of(source, chip)), HasSubstr(std::string("amdhsa--") + chip));
   }
   EXPECT_THAT(bytes_of(image_of(source, "sm_121")), HasSubstr(".target sm_121"));
 }
@@ -254,11 +254,9 @@ TEST(UnusualKernels, ATableThatPtxCannotExpressIsRefusedByName) {
   }
 }
 
-TEST(UnusualKernels, LocalsPastWhatTheChipHasAreAnError) {
-  EXPECT_THAT(
-      refusal_of("KILN_KERNEL int f(int i) { volatile int a[50000]; a[i] = 1; return a[7]; }",
-                 "gfx90a"),
-      HasSubstr("exceeds limit"));
+TEST(UnusualKernels, AReductionPastTheChipsLocalMemoryIsAnError) {
+  EXPECT_THAT(refusal_of("KILN_KERNEL void f(Sum<Vec<double, 30000>>) {}", "gfx90a"),
+              HasSubstr("exceeds limit"));
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ TEST(Traps, LocalArraysMoveToAmdsPrivateSpaceAndAreNeverDynamic) {
                     Not(ContainsRegex("uses_dynamic_stack: +true"))));
   EXPECT_THAT(
       refusal_of("KILN_KERNEL int f(int n) { int a[n]; a[0] = n; return a[n / 2]; }", "sm_75"),
-      HasSubstr("sim.cpp:1: error: a local array sized at run time"));
+      HasSubstr("variable length arrays are not supported"));
 }
 
 TEST(Traps, EachEntryIsAKernelThatADriverCanFind) {

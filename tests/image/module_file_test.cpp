@@ -61,6 +61,16 @@ TEST(ModuleFile, ReadsEveryFieldOfFormat1) {
   EXPECT_EQ(format, 1U);
 }
 
+TEST(ModuleFile, AnEmbeddedOneYieldsOnlyTheImagesAskedFor) {
+  ModuleContents contents = sample();
+  contents.images.insert(contents.images.begin(), contents.images[0])->target.name = "sm_75";
+  EXPECT_EQ(decode_own_module(encode_module(contents, "a"), "a", {"x86-64-v4", "x86-64-v3"}),
+            sample());
+  EXPECT_THAT(
+      error_of(ErrorCode::invalid_file, [] { decode_own_module(seal_module({}, 2), "a", {}); }),
+      HasSubstr("newer"));
+}
+
 TEST(ModuleFile, EveryTruncationIsCalledOne) {
   const std::vector<std::byte> file = encode_module(sample(), "a");
   for (std::size_t size = 0; size < file.size(); ++size) {
