@@ -9,7 +9,6 @@
 
 #include <map>
 
-#include "compiler/diagnostics.hpp"
 #include "compiler/item.hpp"
 #include "platform/fail.hpp"
 
@@ -93,8 +92,8 @@ class TableChecker {
 
  private:
   [[noreturn]] static void refuse_table(const llvm::GlobalVariable& table, const char* reason) {
-    fail(ErrorCode::compile_failed, "error: constant '{}' is not supported on a GPU, since {}",
-         readable_name(table.getName()), reason);
+    fail(ErrorCode::compile_failed, "{}: error: a constant is not supported on a GPU, since {}",
+         table.getParent()->getSourceFileName(), reason);
   }
 
   static const llvm::GlobalVariable* table_behind(const llvm::Constant& part,

@@ -238,7 +238,7 @@ TEST(UnusualKernels, TablesCopiesWideBitFieldsAndLargeReductionsCompile) {
     })");
 }
 
-TEST(UnusualKernels, ATableThatPtxCannotExpressIsRefusedByName) {
+TEST(UnusualKernels, ATableThatPtxCannotExpressIsRefused) {
   const auto with_table = [](const std::string& table) {
     return table + " KILN_KERNEL int f(int i) { return kTable[i].next != nullptr; }";
   };
@@ -246,7 +246,7 @@ TEST(UnusualKernels, ATableThatPtxCannotExpressIsRefusedByName) {
     EXPECT_THAT(refusal_of(with_table("struct Node { const Node* next; };"
                                       "constexpr Node kTable[2] = {{kTable + 1}, {}};"),
                            chip),
-                HasSubstr("constant 'kTable' is not supported on a GPU, since its pointers lead"));
+                HasSubstr("a constant is not supported on a GPU, since its pointers lead"));
     EXPECT_THAT(refusal_of(with_table("struct [[gnu::packed]] Node { char c; const char* next; };"
                                       "constexpr Node kTable[2] = {{1, \"a\"}, {}};"),
                            chip),
