@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -65,6 +66,13 @@ std::string unique_path_to(int descriptor) {
   return path + "/" + std::to_string(descriptor);
 }
 
+// Once its descriptor is closed, the path may come to name a pipe or a socket, and a debugger that
+// attaches would hang reading it. This makes the loader's copy name nothing.
+void disown_path(void* handle) {
+  link_map* map = nullptr;
+  if (dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0) map->l_name[1] = '_';
+}
+
 // Keeping images only helps a profiler, so trouble here is a warning and yields null.
 void* load_kept_copy(const std::string& folder, std::span<const std::byte> elf) {
   try {
@@ -118,7 +126,10 @@ Library Library::from_memory_file(std::span<const std::byte> elf, bool debuggabl
   if (library.descriptor_ < 0 || !write_all(library.descriptor_, elf)) return library;
   const std::string path = unique_path_to(library.descriptor_);
   if (!path.empty()) library.handle_ = load(path);
-  if (!debuggable) close(std::exchange(library.descriptor_, -1));
+  if (!debuggable) {
+    if (library.handle_ != nullptr) disown_path(library.handle_);
+    close(std::exchange(library.descriptor_, -1));
+  }
   return library;
 }
 

@@ -48,6 +48,14 @@ std::ptrdiff_t entries_in(const std::string& folder) {
   return std::distance(fs::directory_iterator(folder), {});
 }
 
+TEST(Library, NeverLeavesADebuggerAPathThatAnotherFileCanTake) {
+  const Library library = load_fixture();
+  const std::ifstream takes_the_descriptor(FIXTURE);
+  Dl_info found{};
+  ASSERT_NE(dladdr(library.find("count_calls"), &found), 0);
+  EXPECT_FALSE(fs::exists(found.dli_fname)) << found.dli_fname;
+}
+
 TEST(Library, OpensAFileAndKeepsItsSymbolsPrivate) {
   const Library library = Library::open(FIXTURE);
   EXPECT_EQ(call(library), 1);
