@@ -83,8 +83,9 @@ void Memory::release(std::uint64_t address, bool pinned) {
   const Allocation& allocation = found->second;
   if (pinned) {
     // The addresses stay taken, so that the host's later use of them faults.
-    mmap(allocation.data, allocation.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
-         0);
+    if (mmap(allocation.data, allocation.bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+             -1, 0) == MAP_FAILED)
+      refuse(Status::unknown);
   } else {
     munmap(allocation.data, allocation.bytes);
   }

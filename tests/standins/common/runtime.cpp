@@ -35,9 +35,9 @@ Status Runtime::call(const char* name, CallKind kind, const std::function<void()
   if (counter == calls_.end()) counter = calls_.emplace(name, 0).first;
   ++counter->second;
 
-  const bool planted = calls_until_failure_ != 0 &&
-                       (name_to_fail_.empty() || name_to_fail_ == name) &&
-                       --calls_until_failure_ == 0;
+  const bool counts = calls_until_failure_ != 0 && (name_to_fail_.empty() || name_to_fail_ == name);
+  if (counts) --calls_until_failure_;
+  const bool planted = counts && calls_until_failure_ == 0;
   if (planted) {
     failed_call_ = name;
     if (kind == CallKind::plain) return Status::unknown;

@@ -73,7 +73,7 @@ class Planted : public testing::Test {
   static constexpr int kCount = 1000;
   static constexpr const char* kRightSum = "499500";
 
-  ~Planted() override {
+  void TearDown() override {
     control.revive_devices();
     EXPECT_EQ(control.take_violations(), "");
   }

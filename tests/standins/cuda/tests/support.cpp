@@ -29,7 +29,7 @@ WithContext::WithContext() {
   CU(cuMemAlloc_v2)(&buffer, kBufferBytes);
 }
 
-WithContext::~WithContext() {
+void WithContext::TearDown() {
   control.revive_devices();
   if (module != nullptr) CU(cuModuleUnload)(module);
   CU(cuMemFree_v2)(buffer);

@@ -29,7 +29,7 @@ class WithContext : public testing::Test {
 
   WithContext();
   /// Fails the test if a violation is left.
-  ~WithContext() override;
+  void TearDown() override;
 
   /// Loads `text` in place of the last module, and finds `kernel`.
   CUresult load(const std::string& text);
