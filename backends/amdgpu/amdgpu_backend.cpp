@@ -165,7 +165,9 @@ class HipDriver final : public gpu::Driver {
   }
   Status free_device(Handle memory) const override { return api_.hipFree(memory); }
   Status allocate_pinned(Handle& memory, std::size_t bytes) const override {
-    return api_.hipHostMalloc.create(memory, bytes, hip::kHostMallocPortable);
+    // The host reads it after an event, which orders only coherent memory.
+    return api_.hipHostMalloc.create(memory, bytes,
+                                     hip::kHostMallocPortable | hip::kHostMallocCoherent);
   }
   Status free_pinned(Handle memory) const override { return api_.hipHostFree(memory); }
   Status knows_address(const void* address, bool& known) const override {

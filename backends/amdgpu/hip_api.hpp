@@ -30,6 +30,7 @@ inline constexpr int kAttributePageableMemoryAccess = 65;
 inline constexpr int kAttributeWarpSize = 87;
 
 inline constexpr unsigned kHostMallocPortable = 1;
+inline constexpr unsigned kHostMallocCoherent = 0x40000000;
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kEventDisableTiming = 2;
 inline constexpr int kMemcpyDefault = 4;

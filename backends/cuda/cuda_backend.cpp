@@ -139,7 +139,7 @@ class CudaDriver final : public gpu::Driver {
     }
     if (chip.info.targets.empty()) {
       fail(ErrorCode::device_unavailable,
-           "{} is sm_{} under {}, and Kiln needs sm_75 and CUDA 10 or later", chip.info.name,
+           "{} is sm_{} under {}, and Kiln needs sm_75 and CUDA 11 or later", chip.info.name,
            capability, chip.info.driver);
     }
     return chip;

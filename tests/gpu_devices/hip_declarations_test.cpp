@@ -23,8 +23,8 @@ using namespace hip;
 constexpr PropertiesLayout kLayout = kPropertiesR0600;
 #else
 constexpr PropertiesLayout kLayout = kPropertiesR0000;
-decltype(hipGetDeviceProperties)
-    hipGetDevicePropertiesR0600;  // NOLINT(readability-identifier-naming)
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" decltype(hipGetDeviceProperties) hipGetDevicePropertiesR0600;
 #endif
 
 TEST(HipDeclarations, FunctionsHaveTheHeadersTypes) {
@@ -62,6 +62,7 @@ TEST(HipDeclarations, ConstantsHaveTheHeadersValues) {
   EXPECT_EQ(kAttributeMultiprocessors, hipDeviceAttributeMultiprocessorCount);
   EXPECT_EQ(kAttributePageableMemoryAccess, hipDeviceAttributePageableMemoryAccess);
   EXPECT_EQ(kAttributeWarpSize, hipDeviceAttributeWarpSize);
+  EXPECT_EQ(kHostMallocCoherent, unsigned{hipHostMallocCoherent});
   EXPECT_EQ(kHostMallocPortable, unsigned{hipHostMallocPortable});
   EXPECT_EQ(kStreamNonBlocking, unsigned{hipStreamNonBlocking});
   EXPECT_EQ(kEventDisableTiming, unsigned{hipEventDisableTiming});

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "core/modules/cached_compiler.hpp"
+#include "image/gpu_targets.hpp"
 #include "tests/gpu_kit/store.hpp"
 
 namespace kiln::kit {
@@ -34,6 +35,10 @@ void pack(const std::string& path, const std::vector<Target>& targets, const std
     for (const Target& target : targets) {
       packed.images.push_back(
           cached_generate(module, "the kit", kernel, entry.variant, target, {}));
+      if (!has_narrow_variants(target.name)) continue;
+      Variant narrow = entry.variant;  // The CPU, which made the recording, asks for none.
+      narrow.narrow = true;
+      packed.images.push_back(cached_generate(module, "the kit", kernel, narrow, target, {}));
     }
     module = std::move(packed);
   }

@@ -58,7 +58,10 @@ class Player final : public Compiler {
         read_stored(variant_file_name(module, entry),
                     fmt::format("the variant {} ({})", entry.kernel, variant));
 
-    const auto fit = [&](const Image& image) { return fitness(image.target, target); };
+    const auto fit = [&](const Image& image) {
+      return image.entries.at(0).variant == entry.variant ? fitness(image.target, target)
+                                                          : std::nullopt;
+    };
     const auto best = std::ranges::max_element(stored.images, {}, fit);
     if (best != stored.images.end() && fit(*best)) return *best;
     std::vector<std::string> held;

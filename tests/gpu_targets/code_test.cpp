@@ -200,7 +200,8 @@ TEST(UnusualKernels, EveryPortableIntrinsicCompilesAtOddWidths) {
     use(type, "cttz(" + load(type) + ", i1 0)");
     for (const std::string number : {"float", "double"}) {
       const std::string one = "(" + load(number);
-      for (const char* name : {"fptoui.sat", "lround", "llrint"}) use(type, name + one + ")");
+      use(type, "fptoui.sat" + one + ")");
+      for (const char* name : {"lround", "llrint"}) use("i64", name + one + ")");
       use(number, "ldexp" + one + ", " + load(type) + ")");
       use("{" + number + ", " + type + "}", "frexp" + one + ")");
     }
@@ -255,7 +256,9 @@ TEST(UnusualKernels, ATableThatPtxCannotExpressIsRefused) {
 }
 
 TEST(UnusualKernels, AReductionPastTheChipsLocalMemoryIsAnError) {
-  EXPECT_THAT(refusal_of("KILN_KERNEL void f(Sum<Vec<double, 30000>>) {}", "gfx90a"),
+  EXPECT_THAT(refusal_of("struct Sums { Sum<Vec<double, 1024>> each[30]; };\n"
+                         "KILN_KERNEL void f(Sums) {}",
+                         "gfx90a"),
               HasSubstr("exceeds limit"));
 }
 

@@ -24,6 +24,9 @@ hipError_t release(void* pointer) {
 hipError_t allocate_pinned(void** pointer, std::size_t bytes, unsigned flags) {
   return call_on_device("hipHostMalloc", CallKind::allocates, [&] {
     check_flags(flags, hipHostMallocPortable | hipHostMallocMapped | hipHostMallocCoherent);
+    if ((flags & hipHostMallocCoherent) == 0) {
+      violate(Status::invalid_value, "an event does not order pinned memory that is not coherent");
+    }
     output(pointer) = bytes == 0 ? nullptr : runtime().memory.allocate_pinned(bytes, true);
   });
 }

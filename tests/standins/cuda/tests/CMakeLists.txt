@@ -10,7 +10,7 @@ endforeach()
 kiln_standin_conformance(cuda.conformance.sm_90 cuda cuda *)
 # The oldest chip on the oldest driver that has it, and the newest chip, in other orders of threads.
 kiln_standin_conformance(cuda.conformance.sm_75 cuda cuda Atomics*:Reductions*:Failures*
-  KILN_STANDIN_CHIP=sm_75 KILN_STANDIN_DRIVER_VERSION=10000 KILN_STANDIN_SEED=2)
+  KILN_STANDIN_CHIP=sm_75 KILN_STANDIN_DRIVER_VERSION=11000 KILN_STANDIN_SEED=2)
 kiln_standin_conformance(cuda.conformance.sm_120 cuda cuda Reductions*:LinearAlgebra*
   KILN_STANDIN_CHIP=sm_120 KILN_STANDIN_SEED=3)
 
