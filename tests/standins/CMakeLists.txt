@@ -1,5 +1,9 @@
 # Driver libraries that stand in for a GPU, so that the shipped back ends run unmodified.
 # See docs/standins.md. They are never installed.
+if(NOT KILN_WITH_COMPILER)
+  message(STATUS "Not built, since their tests need the compiler: the stand-in drivers")
+  return()
+endif()
 
 # kiln_standin_library(target folder name soversion source...)
 # Builds build/standins/<folder>/lib<name>.so.<soversion>, for tests to put on LD_LIBRARY_PATH.

@@ -19,6 +19,6 @@ set_source_files_properties(ptx/accesses.cpp ptx/bits.cpp ptx/builder.cpp ptx/fl
   ptx/integers.cpp ptx/machine.cpp ptx/moves.cpp ptx/statement.cpp ptx/tokens.cpp ptx/warps.cpp
   PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=off")
 
-if(KILN_WITH_COMPILER AND KILN_WITH_CUDA)
+if(KILN_WITH_CUDA)
   add_subdirectory(tests)
 endif()

@@ -1,6 +1,3 @@
-if(NOT KILN_WITH_COMPILER)
-  return()  # Kernels run through LLVM.
-endif()
 find_path(KILN_HIP_INCLUDE_DIR hip/hip_runtime_api.h)
 if(NOT KILN_HIP_INCLUDE_DIR)
   message(WARNING "Without hip_runtime_api.h there is no stand-in runtime, "
