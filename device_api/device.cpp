@@ -14,6 +14,10 @@ void Device::follow(const std::shared_ptr<Device>& other, MarkId mark) {
   other->wait(mark, std::nullopt);
 }
 
+std::uint64_t Device::scratch_bytes() const { return 0; }
+
+std::uint64_t Device::release_scratch() { return 0; }
+
 void* Device::native_stream() { return nullptr; }
 
 void Device::follow_stream(void* /*stream*/) {}

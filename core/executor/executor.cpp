@@ -152,6 +152,7 @@ MemoryReport Executor::memory_report() const {
     const Queue::Guard guard(state.queue());
     report.device = state.queue().memory().stats();
     report.staging = state.queue().staging().stats();
+    report.scratch_bytes = state.queue().device()->scratch_bytes();
     for (const detail::Storage* storage : state.storages()) {
       report.allocations.push_back(storage->report());
     }
@@ -170,7 +171,7 @@ std::uint64_t Executor::trim() const {
   queue.finish();  // The managers would wait too, but with the lock held.
   const Queue::Guard guard(queue);
   queue.staging().trim();
-  return queue.memory().trim();
+  return queue.memory().trim() + queue.device()->release_scratch();
 }
 
 void Executor::start_profiling(const ProfilerOptions& options) const {

@@ -52,6 +52,7 @@ std::string Profile::to_string() const {
 
 std::string MemoryReport::to_string() const {
   std::string text = summary("device", device) + summary("staging", staging);
+  if (scratch_bytes != 0) text += fmt::format("scratch: {} reserved\n", size_text(scratch_bytes));
   text += fmt::format("{:>7} {:>11}  allocation\n", "count", "total");
   for (auto first = allocations.begin(); first != allocations.end();) {
     const auto last = std::find_if(first, allocations.end(), [&](const AllocationReport& other) {

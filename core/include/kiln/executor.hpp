@@ -143,7 +143,7 @@ class KILN_API Executor {
 
   MemoryStats memory_stats() const;
   MemoryReport memory_report() const;
-  /// Gives unused slabs back to the device, and returns their bytes.
+  /// Gives back unused slabs and the device's scratch memory, and returns their bytes.
   std::uint64_t trim() const;
 
   /// Times every later launch, copy and compile. Forgets any earlier profile.

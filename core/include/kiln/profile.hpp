@@ -79,6 +79,7 @@ struct KILN_API MemoryReport {
   MemoryStats device;
   MemoryStats staging;                        ///< Host memory for transfers.
   std::vector<AllocationReport> allocations;  ///< The largest first.
+  std::uint64_t scratch_bytes = 0;  ///< The device's own, such as CPU threads' private copies.
 
   /// A summary, and a table of the allocations with equal ones counted together.
   std::string to_string() const;

@@ -43,6 +43,9 @@ struct DeviceOptions {
   /// A CUstream or hipStream_t to queue on, in place of a new one. It must belong to the device and
   /// outlive the executor. Null is the driver's default stream.
   std::optional<void*> stream;
+  /// The most memory that all CPU threads together take for private copies of the tensors that a
+  /// launch accumulates into. Threads that it leaves without a copy use atomics.
+  std::uint64_t scatter_bytes = std::uint64_t{256} << 20U;
 };
 
 enum class MemoryKind : std::uint8_t {
@@ -80,6 +83,10 @@ class KILN_API Device {
   virtual Slab borrow(void* address, std::uint64_t bytes);
   /// Frees a reserved slab, or forgets a borrowed one.
   virtual void release(SlabId slab) noexcept = 0;
+  /// Memory that the device holds for its own use while it runs launches. The default is 0.
+  virtual std::uint64_t scratch_bytes() const;
+  /// Frees that memory until it is needed again, and returns its bytes. It may wait for the queue.
+  virtual std::uint64_t release_scratch();
 
   virtual ImageId load(const Image& image) = 0;
   virtual void unload(ImageId image) noexcept = 0;
