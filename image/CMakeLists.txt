@@ -19,5 +19,6 @@ kiln_add_layer(image
     shape.cpp
     signature.cpp
     site.cpp
+    vulkan_image.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/build_id.cpp
   USES kiln_platform kiln_kernel)

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "image/vulkan_abi.hpp"
 #include "platform/files.hpp"
 
 namespace kiln {
@@ -42,7 +43,9 @@ std::optional<GpuVendor> gpu_vendor_of(std::string_view target) {
   return std::nullopt;
 }
 
-bool has_narrow_variants(std::string_view target) { return gpu_vendor_of(target).has_value(); }
+bool has_narrow_variants(std::string_view target) {
+  return gpu_vendor_of(target).has_value() || target == abi::kVulkanTarget;
+}
 
 const char* gpu_math_variable(GpuVendor vendor) {
   return vendor == GpuVendor::nvidia ? "KILN_CUDA_MATH" : "KILN_AMDGPU_MATH";

@@ -1,0 +1,65 @@
+// What the compiler's Vulkan target and its back end agree on.
+//
+// Shaders are SPIR-V 1.5 for Vulkan 1.2, and need bufferDeviceAddress and shaderInt64. They have no
+// descriptors. Ranges, pieces, grids and reductions follow image/gpu_abi.hpp, with a workgroup for
+// a block, but for these points:
+//
+// - Specialisation constants 0, 1 and 2 are the workgroup's size along x, y and z. Any shape serves
+//   up to kGpuMaxBlockThreads invocations, and the finish shader takes any size along x.
+// - The parameter is a GpuLaunch followed by the argument block without its LaunchHeader. Each
+//   shader lists the 32-bit words of it that it takes as push constants. It reads others through
+//   `GpuLaunch::arguments`, but never a word of the GpuLaunch itself.
+//
+// Some drivers silently end all loops once a subgroup has made 65,535 iterations in all. Without
+// kVulkanLongLoops, a shader notices that and fails with the site after its kernel's last. The
+// steps of a kernel with reductions count too, so there the back end gives an invocation at most
+// kVulkanMaxCappedSteps items, and only one if the shader's `item_loops` is set.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "image/gpu_abi.hpp"
+
+namespace kiln::abi {
+
+inline constexpr std::string_view kVulkanTarget = "vulkan";
+
+/// What every device allows.
+inline constexpr std::uint32_t kVulkanPushBytes = 128;
+inline constexpr std::uint32_t kVulkanMaxCappedSteps = 1024;
+
+// A device lists its features in DeviceInfo::features. A kernel that needs one of these is refused
+// without it.
+
+/// shaderFloat64.
+inline constexpr std::string_view kVulkanFloat64 = "float64";
+/// shaderBufferInt64Atomics.
+inline constexpr std::string_view kVulkanInt64Atomics = "int64-atomics";
+/// storageBuffer8BitAccess.
+inline constexpr std::string_view kVulkanStorage8 = "8-bit-storage";
+/// storageBuffer16BitAccess.
+inline constexpr std::string_view kVulkanStorage16 = "16-bit-storage";
+
+// These only make code faster.
+
+/// shaderBufferFloat32AtomicAdd and shaderBufferFloat64AtomicAdd of VK_EXT_shader_atomic_float.
+inline constexpr std::string_view kVulkanFloat32AtomicAdd = "float32-atomic-add";
+inline constexpr std::string_view kVulkanFloat64AtomicAdd = "float64-atomic-add";
+/// Basic and arithmetic subgroup operations in compute shaders, and shaderSubgroupExtendedTypes.
+inline constexpr std::string_view kVulkanSubgroups = "subgroup-arithmetic";
+/// A loop runs for as long as it takes.
+inline constexpr std::string_view kVulkanLongLoops = "long-loops";
+/// GLSL.std.450's Fma with NoContraction rounds once, for float and, given float64, for double.
+inline constexpr std::string_view kVulkanFusedFma = "fused-fma";
+/// OpFDiv and Sqrt are correctly rounded, which Vulkan does not ask of a driver.
+inline constexpr std::string_view kVulkanExactDivision = "exact-division";
+
+/// The execution modes that a device has, for one width of float.
+struct VulkanFloatModes {
+  bool keeps_special_values = false;  ///< shaderSignedZeroInfNanPreserveFloat*.
+  bool keeps_subnormals = false;      ///< shaderDenormPreserveFloat*.
+  bool rounds_to_nearest = false;     ///< shaderRoundingModeRTEFloat*.
+};
+
+}  // namespace kiln::abi
