@@ -77,6 +77,12 @@ std::string entry_symbol(const std::string& kernel, std::size_t position) {
 class LlvmCompiler final : public Compiler {
  public:
   ModuleContents translate(const Source& source, const CompileOptions& options) const override {
+    if (!llvm::is_contained({0, 1, 4, 8, 16, 32}, options.lanes)) {
+      fail(ErrorCode::invalid_argument,
+           "lanes is {}; it must be 4, 8, 16 or 32, or 1 for one work item at a time, or 0 to let "
+           "the compiler choose",
+           options.lanes);
+    }
     ModuleContents contents;
     with_context([&](llvm::LLVMContext& context) {
       contents = make_portable(is_llvm_ir(source) ? translate_ir(context, source)

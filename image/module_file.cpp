@@ -28,7 +28,7 @@ concept Number = std::integral<T> || std::is_enum_v<T>;
 template <class Io, class T>
 void transfer_fields(Io& io, T& x) {
   if constexpr (Is<T, CompileOptions>) {
-    io(x.bounds_checks, x.fast_math, x.debug, x.defines, x.include_dirs);
+    io(x.bounds_checks, x.fast_math, x.debug, x.lanes, x.defines, x.include_dirs);
   } else if constexpr (Is<T, ElementType>) {
     io(x.scalar.kind, x.scalar.size, x.scalar.alignment, x.scalar.members, x.shape);
   } else if constexpr (Is<T, Parameter>) {
@@ -43,6 +43,7 @@ void transfer_fields(Io& io, T& x) {
     io(x.unit_stride, x.unaliased, x.fixed, x.value);
   } else if constexpr (Is<T, Entry>) {
     io(x.kernel, x.variant.slots, x.variant.narrow, x.symbol, x.partial_bytes);
+    io(x.lanes, x.notes);
   } else if constexpr (Is<T, Image>) {
     io(x.target.name, x.target.features, x.debug, x.entries, x.code);
   } else if constexpr (Is<T, Dependency>) {

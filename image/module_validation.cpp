@@ -31,6 +31,10 @@ bool is_valid(const DataType& type) {
   return type.size <= 8 && (type.kind != TypeKind::floating || type.size >= 2);
 }
 
+bool is_lane_count(int lanes) {
+  return lanes == 1 || lanes == 4 || lanes == 8 || lanes == 16 || lanes == 32;
+}
+
 void check_element(const ElementType& element) {
   require(is_valid(element.scalar), "a type has an impossible kind, size or alignment");
   std::uint64_t bytes = element.scalar.size;
@@ -101,6 +105,7 @@ std::vector<ParameterKind> check_kernel(const KernelInfo& kernel) {
 
 void check_entry(const Entry& entry, const std::vector<ParameterKind>& kinds) {
   require(!entry.symbol.empty(), "an entry has no symbol");
+  require(is_lane_count(entry.lanes), "an entry has an impossible number of lanes");
   require(entry.partial_bytes % sizeof(std::uint64_t) == 0,
           "an entry's partial results are not whole words");
   const std::vector<Assumptions>& slots = entry.variant.slots;
@@ -126,6 +131,8 @@ void in_kernel(const std::string& name, const Check& check) {
 }  // namespace
 
 void validate_module(const ModuleContents& contents) {
+  require(contents.options.lanes == 0 || is_lane_count(contents.options.lanes),
+          "its options ask for an impossible number of lanes");
   std::map<std::string_view, std::vector<ParameterKind>> slot_kinds;
   for (const KernelInfo& kernel : contents.kernels) {
     in_kernel(kernel.signature.name, [&] {

@@ -16,6 +16,7 @@ void print_kernels(const ModuleInfo& info) {
 void print_options(const CompileOptions& options) {
   fmt::print("options: bounds checks {}, fast math {}{}", options.bounds_checks ? "on" : "off",
              options.fast_math ? "on" : "off", options.debug ? ", debug" : "");
+  if (options.lanes != 0) fmt::print(", lanes {}", options.lanes);
   for (const std::string& define : options.defines) fmt::print(", -D{}", define);
   fmt::print("\n");
 }
@@ -27,6 +28,7 @@ void print_targets(const ModuleInfo& info) {
     for (const Entry& entry : image.entries) {
       const auto kernel = std::ranges::find(info.kernels, entry.kernel, &Signature::name);
       fmt::print("    {} ({})\n", entry.kernel, describe_variant(*kernel, entry.variant));
+      for (const std::string& note : entry.notes) fmt::print("      {}\n", note);
     }
   }
   if (info.portable_bytes > 0) fmt::print("  portable, {} bytes\n", info.portable_bytes);

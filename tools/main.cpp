@@ -48,6 +48,8 @@ void add_compile_options(CLI::App& command, kiln::CompileOptions& options) {
   command.add_flag_callback(
       "--no-bounds-checks", [&options] { options.bounds_checks = false; }, "Do not check indices");
   command.add_flag("--debug", options.debug, "Keep line tables for a debugger");
+  command.add_option("--lanes", options.lanes, "Work items per CPU vector: 1, 4, 8, 16 or 32")
+      ->type_name("N");
 }
 
 void add_inspect(CLI::App& app, std::string& file, kiln::CompileOptions& options) {

@@ -39,6 +39,11 @@ KernelState::~KernelState() {
   if (unread_result_) executor_.queue().memory().free(*unread_result_);
 }
 
+std::vector<Entry> KernelState::entries() const {
+  const std::scoped_lock lock(executor_.queue().mutex());
+  return entries_;
+}
+
 void KernelState::launch(const Range& range, std::span<const Argument> arguments,
                          const LaunchOptions& options) {
   // On the stack, since hooks and deleters can launch from within a launch. kMaxArgumentBytes
@@ -120,6 +125,8 @@ void KernelState::add_code(Facts facts) {
   const ImageId image = program_.load(code.image);
   if (site_base_ == 0) site_base_ = executor_.results().sites().add(info_, layout_.slots);
   variants_.add(facts, {image, code.entry});
+  const Entry& entry = code.image->entries[code.entry];
+  if (std::ranges::find(entries_, entry) == entries_.end()) entries_.push_back(entry);
   if (compiles && queue.profiler() != nullptr) {
     queue.profiler()->add_compile(signature().name, start, end);
   }

@@ -28,6 +28,7 @@ class KernelState {
 
   const Signature& signature() const { return info_.signature; }
   ExecutorState& executor() const { return executor_; }
+  std::vector<Entry> entries() const;
 
   void launch(const Range& range, std::span<const Argument> arguments,
               const LaunchOptions& options = {});
@@ -51,6 +52,7 @@ class KernelState {
 
   // The queue's lock guards these.
   VariantTable variants_;
+  std::vector<Entry> entries_;
   std::uint64_t site_base_ = 0;
   std::optional<Buffer> unread_result_;  ///< Takes the value that launch() has no use for.
 };

@@ -102,6 +102,8 @@ const Signature& Kernel::signature() const {
   return detail::required(state_, "Kernel").signature();
 }
 
+std::vector<Entry> Kernel::entries() const { return detail::required(state_, "Kernel").entries(); }
+
 void Kernel::launch(const Range& range, std::span<const Argument> arguments) const {
   detail::required(state_, "Kernel").launch(range, arguments);
 }

@@ -29,7 +29,7 @@ class Key {
  public:
   Key(std::string_view kind, const CompileOptions& options) {
     add(kind).add(compiler_version()).add(options.bounds_checks).add(options.fast_math);
-    add(options.debug).add(options.defines).add(options.include_dirs);
+    add(options.debug).add(options.lanes).add(options.defines).add(options.include_dirs);
   }
 
   Key& add(std::string_view part) {

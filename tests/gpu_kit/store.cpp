@@ -11,9 +11,9 @@ namespace kiln::kit {
 namespace {
 
 std::string digest_with(const CompileOptions& options, std::string_view text) {
-  return platform::digest(fmt::format("{}\n{} {} {}\n{}\n{}\n{}", compiler_build_id(),
+  return platform::digest(fmt::format("{}\n{} {} {} {}\n{}\n{}\n{}", compiler_build_id(),
                                       options.bounds_checks, options.fast_math, options.debug,
-                                      fmt::join(options.defines, "\t"),
+                                      options.lanes, fmt::join(options.defines, "\t"),
                                       fmt::join(options.include_dirs, "\t"), text));
 }
 

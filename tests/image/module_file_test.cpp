@@ -26,12 +26,12 @@ ModuleContents sample() {
                         {"total", ParameterKind::sum, kFloat, 0, true}}};
   const Variant special{{{true, true}, {.fixed = true, .value = 0xfffffffe}, {}, {}, {}}, true};
   const std::vector<std::byte> code{std::byte{0x7f}, std::byte{0}, std::byte{0xff}};
-  return {{false, true, true, {"N=4"}, {"include"}},
+  return {{false, true, true, 8, {"N=4"}, {"include"}},
           {{step, {{"sim.cpp", 12, "index {} of {} at {:.2f}", "iv[fd]"}}},
            {{"count", 0, {}, kInt}, {}}},
           code,
           {{{"x86-64-v3", {"cpu=abc"}},
-            {{step.name, {}, "a"}, {step.name, special, "b", 8}},
+            {{step.name, {}, "a"}, {step.name, special, "b", 8, 16, {"a note"}}},
             code,
             true}},
           {{"/src/a.hpp", "0123"}, {"/src/b.hpp", ""}},
@@ -115,7 +115,7 @@ TEST(ModuleFile, TheReaderRefusesHugeListsAndValidatesWhatItReads) {
   const auto name = std::ranges::search(body, bytes_of("sim::step<float>"));
   *name.end() = std::byte{5};
   EXPECT_THAT(refusal(seal_module(body)), HasSubstr("its index has an impossible rank"));
-  std::ranges::fill(std::span(body).subspan(3, 4), std::byte{0xff});
+  std::ranges::fill(std::span(body).subspan(7, 4), std::byte{0xff});
   EXPECT_THAT(refusal(seal_module(body)), HasSubstr("a list has a length of 4294967295"));
 }
 
@@ -172,6 +172,8 @@ TEST(ModuleFile, ImpossibleContentsAreRefused) {
       {"no signature", [&] { entry().kernel = "other"; }},
       {"one slot for each", [&] { entry().variant.slots.pop_back(); }},
       {"cannot hold", [&] { entry().variant.slots[0].fixed = true; }},
+      {"impossible number of lanes", [&] { entry().lanes = 0; }},
+      {"impossible number of lanes", [&] { contents.options.lanes = 3; }},
       {"no symbol", [&] { entry().symbol.clear(); }},
       {"no code", [&] { contents.images[0].code.clear(); }},
   };

@@ -72,7 +72,8 @@ TEST_F(Cache, EachTargetAndFeatureSetHasItsOwnEntry) {
 
 TEST_F(Cache, EachOptionHasItsOwnEntries) {
   const std::vector<CompileOptions> all{
-      {}, {.bounds_checks = false}, {.fast_math = true}, {.debug = true}, {.defines = {"NAME=b"}}};
+      {},           {.bounds_checks = false}, {.fast_math = true}, {.debug = true},
+      {.lanes = 4}, {.defines = {"NAME=b"}}};
   for (int round = 0; round < 2; ++round) {
     for (const CompileOptions& options : all) compile(kKernel, options)->code_for(0, {}, kDevice);
   }

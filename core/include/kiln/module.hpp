@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <kiln/argument.hpp>
 #include <kiln/export.hpp>
+#include <kiln/image.hpp>
 #include <kiln/range.hpp>
 #include <kiln/signature.hpp>
 #include <kiln/tensor.hpp>
@@ -28,6 +29,9 @@ class KILN_API Kernel {
   Kernel() = default;
 
   const Signature& signature() const;
+
+  /// The variants that launches have needed so far, oldest first, each with the compiler's notes.
+  std::vector<Entry> entries() const;
 
   /// Checks the arguments against the signature and queues the kernel. A kernel that has no index
   /// takes the range `{}`.

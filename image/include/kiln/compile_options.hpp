@@ -14,6 +14,9 @@ struct CompileOptions {
   bool fast_math = false;
   /// Keeps line tables and optimises little, so that a debugger stops on a kernel's lines.
   bool debug = false;
+  /// How many work items a CPU runs at once in vector registers: 0 lets the compiler choose, 1 runs
+  /// them one at a time, and 4, 8, 16 or 32 are used wherever they can be, whatever they cost.
+  int lanes = 0;
   /// Macros, each as -D takes it: "NAME" or "NAME=VALUE".
   std::vector<std::string> defines;
   /// Folders searched for headers, after the including file's own.

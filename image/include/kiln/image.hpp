@@ -50,6 +50,10 @@ struct Entry {
   std::string symbol;
   /// On a GPU, the bytes that one block's reductions take, a multiple of 8; 0 if there are none.
   std::uint32_t partial_bytes = 0;
+  /// On a CPU, how many work items run at once in vector registers. Otherwise 1.
+  int lanes = 1;
+  /// What the compiler chose and why, for people to read. The wording may change.
+  std::vector<std::string> notes;
 
   friend bool operator==(const Entry&, const Entry&) = default;
 };
