@@ -1,6 +1,10 @@
 #include <algorithm>
 #include <cstdlib>
+#include <functional>
 #include <kiln/backend.hpp>
+#include <limits>
+#include <map>
+#include <optional>
 #include <utility>
 
 #include "device_api/builtin_backends.hpp"
@@ -61,21 +65,21 @@ BackendStatus status_of(const NamedBackend& entry) {
 }
 
 std::shared_ptr<Device> open_best(const DeviceOptions& options) {
-  std::vector<BackendStatus> statuses;
+  std::multimap<int, NamedBackend, std::greater<>> by_bound;
   for (const NamedBackend& entry : registered_backends()) {
-    statuses.push_back(entry.backend->may_have_devices()
-                           ? status_of(entry)
-                           : BackendStatus{entry.name, {}, "it found no device"});
+    by_bound.emplace(entry.backend->preference_bound(), entry);
   }
-  const DeviceInfo* best = nullptr;
+  std::optional<DeviceInfo> best;
   std::string reasons;
-  for (const BackendStatus& status : statuses) {
+  for (const auto& [bound, entry] : by_bound) {
+    if (best && best->preference >= bound) break;
+    const BackendStatus status = status_of(entry);
     append(reasons, "; ", status.name + ": " + status.reason);
     for (const DeviceInfo& device : status.devices) {
-      if (best == nullptr || device.preference > best->preference) best = &device;
+      if (!best || device.preference > best->preference) best = device;
     }
   }
-  if (best == nullptr) fail(ErrorCode::device_unavailable, "there is no device ({})", reasons);
+  if (!best) fail(ErrorCode::device_unavailable, "there is no device ({})", reasons);
   return open_named(best->id, options);
 }
 
@@ -83,7 +87,7 @@ std::shared_ptr<Device> open_best(const DeviceOptions& options) {
 
 Backend::~Backend() = default;
 
-bool Backend::may_have_devices() { return true; }
+int Backend::preference_bound() { return std::numeric_limits<int>::max(); }
 
 void register_backend(const std::string& name, std::shared_ptr<Backend> backend) {
   if (name.empty() || name == kAuto || name.find(':') != std::string::npos) {

@@ -6,6 +6,8 @@ namespace kiln {
 
 Device::~Device() = default;
 
+std::string Device::limit_met() const { return ""; }
+
 Slab Device::borrow(void* /*address*/, std::uint64_t /*bytes*/) {
   fail(ErrorCode::unsupported, "device '{}' cannot use memory that it did not allocate", info().id);
 }

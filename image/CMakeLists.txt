@@ -11,6 +11,7 @@ add_custom_command(
 kiln_add_layer(image
   SOURCES
     argument_layout.cpp
+    cache_folder.cpp
     data_type.cpp
     gpu_targets.cpp
     image.cpp

@@ -53,8 +53,9 @@ class BufferManager::State {
     }
     if (options.arena_bytes >= kImpossibleBytes ||
         !add_slab(shared, round_up(options.arena_bytes))) {
-      fail(ErrorCode::out_of_memory, "device '{}', which has {}, cannot reserve an arena of {}",
-           device.info().id, describe(device.info().memory_bytes), describe(options.arena_bytes));
+      fail(ErrorCode::out_of_memory, "device '{}', which has {}, cannot reserve an arena of {}{}",
+           device.info().id, describe(device.info().memory_bytes), describe(options.arena_bytes),
+           other_limit());
     }
   }
 
@@ -191,10 +192,16 @@ class BufferManager::State {
     return true;
   }
 
+  std::string other_limit() const {
+    const std::string limit = device_.limit_met();
+    return limit.empty() ? "" : "; " + limit;
+  }
+
   [[noreturn]] void refuse(std::uint64_t bytes) const {
     std::string bound = "the device has " + describe(device_.info().memory_bytes);
     if (options_.limit_bytes != 0) bound += ", and the limit is " + describe(options_.limit_bytes);
     if (is_arena()) bound = "the arena is fixed at " + describe(options_.arena_bytes);
+    bound += other_limit();
     fail(ErrorCode::out_of_memory,
          "out of {}memory on '{}': cannot allocate {}; {} in use, {} reserved, largest free piece "
          "{}; {}",

@@ -284,8 +284,8 @@ class AmdgpuBackend final : public gpu::GpuBackend {
   AmdgpuBackend() : GpuBackend("amdgpu", kPreference) {}
 
   // HIP is slow to load, and often installed where there is no GPU. The second file is WSL's.
-  bool may_have_devices() override {
-    return platform::file_status("/dev/kfd") || platform::file_status("/dev/dxg");
+  int preference_bound() override {
+    return platform::file_status("/dev/kfd") || platform::file_status("/dev/dxg") ? kPreference : 0;
   }
 
  protected:

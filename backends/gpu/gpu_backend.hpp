@@ -15,6 +15,7 @@ class GpuBackend : public Backend {
   GpuBackend(std::string name, int preference);
 
   std::vector<DeviceInfo> devices() override;
+  int preference_bound() override { return preference_; }
   std::shared_ptr<Device> open(std::string_view address, const DeviceOptions& options) override;
 
  protected:

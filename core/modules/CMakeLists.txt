@@ -1,7 +1,6 @@
 kiln_add_layer(modules
   SOURCES
     build_module.cpp
-    cache_folder.cpp
     cached_compiler.cpp
     compiler_loader.cpp
     kernel_names.cpp

@@ -9,8 +9,8 @@
 #include <kiln/module_file.hpp>
 #include <utility>
 
-#include "core/modules/cache_folder.hpp"
 #include "core/modules/compiler_loader.hpp"
+#include "image/cache_folder.hpp"
 #include "image/gpu_targets.hpp"
 #include "image/module_file.hpp"
 #include "platform/files.hpp"

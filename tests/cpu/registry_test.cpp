@@ -41,6 +41,29 @@ TEST(Registry, AProgramsOwnBackEndIsListedOpenedAndRanked) {
   *guest = {};
 }
 
+TEST(Registry, AutoAsksOnlyBackEndsThatCouldWin) {
+  struct Slow final : Backend {
+    int preference_bound() override { return bound; }
+    std::vector<DeviceInfo> devices() override {
+      ++asked;
+      return {};
+    }
+    std::shared_ptr<Device> open(std::string_view, const DeviceOptions&) override { return {}; }
+
+    int bound = 0;
+    int asked = 0;
+  };
+  unsetenv("KILN_DEVICE");
+  const auto slow = std::make_shared<Slow>();
+  register_backend("slow", slow);
+  slow->bound = open_device("cpu")->info().preference - 1;
+  open_device("auto");
+  EXPECT_EQ(slow->asked, 0);
+  slow->bound = 1000;
+  open_device("auto");
+  EXPECT_EQ(slow->asked, 1);
+}
+
 TEST(Registry, RefusesTakenAndUnusableNames) {
   const auto guest = std::make_shared<GuestBackend>();
   expect_error(ErrorCode::invalid_argument, "already", [&] { register_backend("cpu", guest); });

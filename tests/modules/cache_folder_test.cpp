@@ -1,5 +1,5 @@
 // The cache's folder under trouble. None of it needs a compiler.
-#include "core/modules/cache_folder.hpp"
+#include "image/cache_folder.hpp"
 
 #include <sys/resource.h>
 

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <kiln/cache_options.hpp>
 #include <kiln/compile_options.hpp>
 #include <kiln/device.hpp>
 #include <kiln/export.hpp>
@@ -30,7 +29,6 @@ class ExecutorState;
 
 struct ExecutorConfig : DeviceOptions {
   MemoryOptions memory;
-  CacheOptions cache;
   /// The most specialisations of one kernel. Past it, launches use more general code.
   int max_variants = 16;
   /// Holds what KILN_PRINT reports between two waits: 8 bytes per print and 8 per value.

@@ -18,8 +18,9 @@ class KILN_API Backend {
   /// This machine's devices. Where there are none, throws device_unavailable with the reason.
   virtual std::vector<DeviceInfo> devices() = 0;
 
-  /// Whether "auto" should call devices(), which can be slow. The default is true.
-  virtual bool may_have_devices();
+  /// A quick upper bound on its devices' preferences. devices() can be slow, so "auto" calls it
+  /// only while this beats the best device found. The default is no bound.
+  virtual int preference_bound();
 
   /// Opens a new queue. `address` is what follows the back end's name and a colon: "1" for
   /// "cuda:1", and empty for "cuda". Throws device_unavailable if there is no such device.

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <kiln/cache_options.hpp>
 #include <kiln/commands.hpp>
 #include <kiln/export.hpp>
 #include <kiln/image.hpp>
@@ -46,6 +47,8 @@ struct DeviceOptions {
   /// The most memory that all CPU threads together take for private copies of the tensors that a
   /// launch accumulates into. Threads that it leaves without a copy use atomics.
   std::uint64_t scatter_bytes = std::uint64_t{256} << 20U;
+  /// For compiled kernels, and for what a driver makes of them.
+  CacheOptions cache;
 };
 
 enum class MemoryKind : std::uint8_t {
@@ -79,6 +82,8 @@ class KILN_API Device {
 
   /// Memory with unspecified contents, or nothing if the device has too little left.
   virtual std::optional<Slab> reserve(std::uint64_t bytes, MemoryKind kind) = 0;
+  /// The limit that the latest reserve() met, if it was not the size of the memory. Else empty.
+  virtual std::string limit_met() const;
   /// Names device memory that belongs to someone else. The default throws unsupported.
   virtual Slab borrow(void* address, std::uint64_t bytes);
   /// Frees a reserved slab, or forgets a borrowed one.

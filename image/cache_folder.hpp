@@ -26,6 +26,10 @@ class CacheFolder {
   /// Replaces any entry of that key, and keeps the folder within its size.
   void store(const std::string& key, const ModuleContents& contents) const;
 
+  /// The same for what a driver has compiled or measured. Nothing found is empty.
+  std::vector<std::byte> find_bytes(const std::string& key) const;
+  void store_bytes(const std::string& key, std::vector<std::byte> bytes) const;
+
  private:
   std::string path_of(const std::string& key) const;
   void make_room(std::uint64_t incoming) const;

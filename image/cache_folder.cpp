@@ -1,4 +1,4 @@
-#include "core/modules/cache_folder.hpp"
+#include "image/cache_folder.hpp"
 
 #include <fmt/core.h>
 
@@ -144,6 +144,15 @@ void CacheFolder::store(const std::string& key, const ModuleContents& contents) 
                                       "keep them: {}. KILN_CACHE_DIR moves the cache",
                                       error.what()));
   }
+}
+
+// Bytes travel as a module's bitcode, which gives them the file's checksum.
+std::vector<std::byte> CacheFolder::find_bytes(const std::string& key) const {
+  return find(key).value_or(ModuleContents{}).portable;
+}
+
+void CacheFolder::store_bytes(const std::string& key, std::vector<std::byte> bytes) const {
+  store(key, {.portable = std::move(bytes)});
 }
 
 void CacheFolder::make_room(std::uint64_t incoming) const {
