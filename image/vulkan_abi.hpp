@@ -29,6 +29,12 @@ inline constexpr std::string_view kVulkanTarget = "vulkan";
 inline constexpr std::uint32_t kVulkanPushBytes = 128;
 inline constexpr std::uint32_t kVulkanMaxCappedSteps = 1024;
 
+/// Among a shader's pushed words, this and the next are not the parameter's. They are the low and
+/// the high half of the device address of the shader's constant tables.
+inline constexpr std::uint32_t kVulkanTablesWord = 1U << 16U;
+/// What that address is a multiple of.
+inline constexpr std::uint32_t kVulkanTablesAlignment = 8;
+
 // A device lists its features in DeviceInfo::features. A kernel that needs one of these is refused
 // without it.
 

@@ -154,6 +154,8 @@ void transfer(auto& io, auto& code) {
         words(shader->spirv);
         words(shader->pushed);
         io(shader->reads_arguments);
+        words(shader->tables);
+        words(shader->table_pointers);
       }
       io(build.item_loops);
       io(build.fast_math);
@@ -165,8 +167,11 @@ void check_shader(const VulkanShader& shader) {
   constexpr std::size_t kParameterWords =
       (offsetof(abi::GpuLaunch, header) + kMaxArgumentBytes) / sizeof(Word);
   instructions_of(shader.spirv);
-  require(shader.pushed.size() <= abi::kVulkanPushBytes / sizeof(Word) &&
-          std::ranges::all_of(shader.pushed, [](Word word) { return word < kParameterWords; }));
+  require(shader.pushed.size() <= abi::kVulkanPushBytes / sizeof(Word));
+  for (const Word word : shader.pushed) {
+    require(word < kParameterWords || word - abi::kVulkanTablesWord < 2);
+  }
+  for (const std::size_t word : shader.table_pointers) require(word + 1 < shader.tables.size());
 }
 
 }  // namespace
@@ -224,6 +229,17 @@ Words with_float_modes(const VulkanShader& shader, const abi::VulkanFloatModes& 
     }
   }
   return linker.finish();
+}
+
+Words tables_at(const VulkanShader& shader, std::uint64_t address) {
+  Words tables = shader.tables;
+  for (const Word word : shader.table_pointers) {
+    std::uint64_t pointer = 0;
+    std::memcpy(&pointer, &tables[word], sizeof pointer);
+    pointer += address;
+    std::memcpy(&tables[word], &pointer, sizeof pointer);
+  }
+  return tables;
 }
 
 Words link_vulkan_code(const VulkanCode& code) {

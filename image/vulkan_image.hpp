@@ -20,6 +20,10 @@ struct VulkanShader {
   std::vector<std::uint32_t> pushed;
   /// Whether it also needs the argument block in device memory, aligned to 8 bytes.
   bool reads_arguments = false;
+  /// Constants that it reads from device memory: see tables_at() and abi::kVulkanTablesWord.
+  std::vector<std::uint32_t> tables;
+  /// The words of `tables` at which a 64-bit offset into them starts.
+  std::vector<std::uint32_t> table_pointers;
 };
 
 /// One entry, for devices with certain features.
@@ -49,6 +53,9 @@ const VulkanBuild& choose_vulkan_build(std::span<const VulkanBuild> builds,
 std::vector<std::uint32_t> with_float_modes(const VulkanShader& shader,
                                             const abi::VulkanFloatModes& float32,
                                             const abi::VulkanFloatModes& float64);
+
+/// The words to place at the device address `address`, with offsets turned into pointers.
+std::vector<std::uint32_t> tables_at(const VulkanShader& shader, std::uint64_t address);
 
 /// One SPIR-V module with the entry points of every entry's most portable build.
 std::vector<std::uint32_t> link_vulkan_code(const VulkanCode& code);
