@@ -41,6 +41,8 @@ add_library(kiln_compiler SHARED
   amdgpu/amdgpu_target.cpp
   amdgpu/elf_section.cpp
   cpu/cpu_target.cpp
+  cpu/row.cpp
+  cpu/specialise.cpp
   cpu/system_math.cpp
   cpu/wrapper.cpp
   frontend/cpp_frontend.cpp

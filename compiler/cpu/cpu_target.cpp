@@ -67,22 +67,21 @@ void set_attributes(llvm::Function& function, const Target& target, bool debug) 
 void generate(llvm::Module& module, const ModuleContents& contents, Image& image) {
   const std::unique_ptr<llvm::TargetMachine> machine = machine_for(image.target, !image.debug);
   retarget(module, *machine);
-  for (const Entry& entry : image.entries) {
-    add_cpu_entry(module, signature_of(contents, entry), entry);
-  }
-  for (llvm::Function& function : llvm::make_early_inc_range(module)) {
-    if (function.hasLocalLinkage() && function.use_empty()) {
-      function.eraseFromParent();
-    } else if (!function.isDeclaration()) {
-      set_attributes(function, image.target, image.debug);
-    }
-  }
-  verify(module, "adding the CPU wrappers");
-
   llvm::TargetLibraryInfoImpl library(module.getTargetTriple());
   // libmvec rounds unlike libm, so an item's result would depend on its place in the range.
   if (contents.options.fast_math) add_vector_math(library, level_of(image.target));
-  Optimizer(*machine, library, image.debug ? Effort::debug : Effort::vectorised).optimize(module);
+  Optimizer optimizer(*machine, library, image.debug ? Effort::debug : Effort::vectorised);
+  const CpuTools tools{contents.options, level_of(image.target), *machine, library, optimizer};
+  for (Entry& entry : image.entries) {
+    add_cpu_entry(module, signature_of(contents, entry), entry, tools);
+  }
+  optimizer.run(module, "globaldce");
+  for (llvm::Function& function : module) {
+    if (!function.isDeclaration()) set_attributes(function, image.target, image.debug);
+  }
+  verify(module, "adding the CPU wrappers");
+
+  optimizer.optimize(module);
 
   std::vector<std::string> arguments{"--build-id=fast", "--eh-frame-hdr", "--as-needed"};
   llvm::append_range(arguments, system_libraries());

@@ -4,9 +4,9 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/cpu/specialise.hpp"
 #include "compiler/item.hpp"
 #include "compiler/passes/arguments.hpp"
-#include "compiler/passes/flatten.hpp"
 #include "compiler/passes/reductions.hpp"
 #include "compiler/passes/reports.hpp"
 
@@ -45,12 +45,14 @@ ItemCost estimate_cost(const llvm::Function& item) {
 
 class WrapperBuilder {
  public:
-  WrapperBuilder(llvm::Module& module, const Signature& signature, const Entry& entry)
+  WrapperBuilder(llvm::Module& module, const Signature& signature, Entry& entry,
+                 const CpuTools& tools)
       : module_(module),
         signature_(signature),
         entry_(entry),
+        tools_(tools),
         layout_(lay_out_arguments(signature)),
-        item_(*module.getFunction(item_symbol(signature.name))),
+        item_(*specialise_item(module, signature, entry.variant, tools)),
         builder_(module.getContext()) {
     for (const Slot& slot : layout_.slots) {
       if (!slot.is_reduction()) continue;
@@ -108,12 +110,24 @@ class WrapperBuilder {
     return memory;
   }
 
-  // Calls the item for [first, last): row by row, so that the inner loop is a plain count along the
-  // last axis. Leaves the builder after the loops.
-  llvm::CallInst* emit_loops(const ArgumentBlock& block, Value* first, Value* last,
-                             std::vector<Value*>& index, llvm::ArrayRef<Value*> arguments) {
+  // Runs items [first, last) row by row, up to the first failure. Leaves the builder after them.
+  void emit_loops(Value* header, Value* first, Value* last, llvm::ArrayRef<Value*> arguments) {
+    const ArgumentBlock block(builder_, header);
+    const Row made = add_row(item_, signature_, tools_.options.lanes, tools_);
+    entry_.lanes = made.lanes;
+    llvm::append_range(entry_.notes, made.notes);
+    std::vector<Value*> index;
+    const auto call_row = [&](Value* end) {
+      std::vector<Value*> all{header, end};
+      llvm::append_range(all, index);
+      llvm::append_range(all, arguments);
+      return builder_.CreateCall(made.function, all);
+    };
     const int rank = signature_.index_rank;
-    if (rank == 0) return builder_.CreateCall(&item_, arguments);
+    if (rank == 0) {
+      call_row(last);
+      return;
+    }
     std::vector<Value*> origin(rank);
     std::vector<Value*> extent(rank);
     std::vector<Value*> start(rank);
@@ -127,7 +141,6 @@ class WrapperBuilder {
     Value* total = builder_.CreateNSWSub(last, first);
     BasicBlock* before = builder_.GetInsertBlock();
     BasicBlock* row = new_block("row");
-    BasicBlock* item = new_block("item");
     BasicBlock* next_row = new_block("next_row");
     BasicBlock* after = new_block("after");
     builder_.CreateBr(row);
@@ -149,18 +162,7 @@ class WrapperBuilder {
                              : builder_.CreateBinaryIntrinsic(
                                    llvm::Intrinsic::smin, left,
                                    builder_.CreateNSWSub(extent.back(), position.back()));
-    Value* end = builder_.CreateNSWAdd(index.back(), count);
-    builder_.CreateBr(item);
-
-    builder_.SetInsertPoint(item);
-    llvm::PHINode* along = phi_from(index.back(), row);
-    index.back() = along;
-    std::vector<Value*> all = index;
-    all.insert(all.end(), arguments.begin(), arguments.end());
-    llvm::CallInst* call = builder_.CreateCall(&item_, all);
-    Value* following = builder_.CreateNSWAdd(along, builder_.getInt64(1));
-    along->addIncoming(following, item);
-    builder_.CreateCondBr(builder_.CreateICmpSLT(following, end), item, next_row);
+    builder_.CreateCondBr(call_row(builder_.CreateNSWAdd(index.back(), count)), after, next_row);
 
     builder_.SetInsertPoint(next_row);
     position.back()->addIncoming(builder_.getInt64(0), next_row);
@@ -177,7 +179,6 @@ class WrapperBuilder {
     builder_.CreateCondBr(rank == 1 ? builder_.getFalse() : builder_.CreateIsNotNull(still_left),
                           row, after);
     builder_.SetInsertPoint(after);
-    return call;
   }
 
   // void (arguments, first, last, the item's arguments...). The loops have a function of their own
@@ -203,13 +204,8 @@ class WrapperBuilder {
 
     const std::vector<Value*> arguments(llvm::pointer_iterator(loops->arg_begin() + kOwnParameters),
                                         llvm::pointer_iterator(loops->arg_end()));
-    ReportContext reports{.arguments = loops->getArg(0), .failed = new_block("failed")};
-    llvm::IRBuilder<>(reports.failed).CreateRetVoid();
-    llvm::CallInst* call = emit_loops(ArgumentBlock(builder_, reports.arguments), loops->getArg(1),
-                                      loops->getArg(2), reports.index, arguments);
+    emit_loops(loops->getArg(0), loops->getArg(1), loops->getArg(2), arguments);
     builder_.CreateRetVoid();
-    inline_call(*call);
-    lower_reports(*loops, reports);
     return loops;
   }
 
@@ -275,7 +271,8 @@ class WrapperBuilder {
 
   llvm::Module& module_;
   const Signature& signature_;
-  const Entry& entry_;
+  Entry& entry_;
+  const CpuTools& tools_;
   ArgumentLayout layout_;
   llvm::Function& item_;
   llvm::IRBuilder<> builder_;
@@ -285,8 +282,9 @@ class WrapperBuilder {
 
 }  // namespace
 
-void add_cpu_entry(llvm::Module& module, const Signature& signature, const Entry& entry) {
-  WrapperBuilder(module, signature, entry).build();
+void add_cpu_entry(llvm::Module& module, const Signature& signature, Entry& entry,
+                   const CpuTools& tools) {
+  WrapperBuilder(module, signature, entry, tools).build();
 }
 
 }  // namespace kiln::compiler

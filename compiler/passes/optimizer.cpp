@@ -86,6 +86,16 @@ void Optimizer::run(llvm::Module& module, const char* pipeline) {
   state_->run(passes, module);
 }
 
+void Optimizer::run(llvm::Function& function, const char* pipeline) {
+  llvm::FunctionPassManager passes;
+  if (llvm::Error error = state_->builder.parsePassPipeline(passes, pipeline)) {
+    fail(ErrorCode::internal, "{}", llvm::toString(std::move(error)));
+  }
+  passes.run(function, state_->functions);
+  state_->loops.clear();
+  state_->functions.clear();
+}
+
 void verify(const llvm::Module& module, const char* stage) {
   std::string problems;
   llvm::raw_string_ostream stream(problems);

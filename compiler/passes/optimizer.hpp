@@ -38,6 +38,7 @@ class Optimizer {
 
   /// Runs passes named as `opt -passes` names them.
   void run(llvm::Module& module, const char* pipeline);
+  void run(llvm::Function& function, const char* pipeline);
 
  private:
   struct State;

@@ -1,0 +1,106 @@
+#include "compiler/cpu/specialise.hpp"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+
+#include "compiler/item.hpp"
+#include "compiler/passes/arguments.hpp"
+#include "compiler/passes/optimizer.hpp"
+
+namespace kiln::compiler {
+namespace {
+
+void assume_variant(llvm::Function& item, const Signature& signature, const Variant& variant) {
+  llvm::IRBuilder<> builder(item.getContext());
+  const ArgumentLayout layout = lay_out_arguments(signature);
+  unsigned position = signature.index_rank;
+  for (std::size_t i = 0; i < layout.slots.size(); ++i) {
+    const Slot& slot = layout.slots[i];
+    const Assumptions assumed = assumptions_of(variant, i);
+    llvm::Argument* first = item.getArg(position);
+    position += parameter_count(slot);
+    if (passed_directly(slot)) {
+      if (slot.kind != ParameterKind::constant || !assumed.fixed) continue;
+      const llvm::APInt bits = llvm::APInt(64, assumed.value).trunc(slot.element.scalar.size * 8);
+      first->replaceAllUsesWith(builder.CreateBitCast(builder.getInt(bits), first->getType()));
+      continue;
+    }
+    if (slot.kind != ParameterKind::view || assumed.unaliased) {
+      first->addAttr(llvm::Attribute::NoAlias);
+    }
+    if (slot.kind == ParameterKind::view && slot.rank > 0 && assumed.unit_stride) {
+      item.getArg(position - 1)->replaceAllUsesWith(builder.getInt64(slot.element.size()));
+    }
+  }
+}
+
+bool indexes_local_array(const llvm::Instruction& instruction) {
+  const auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(&instruction);
+  return step != nullptr && !step->hasAllConstantIndices() &&
+         llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(step));
+}
+
+// A local array stays in registers only if every loop over it is unrolled, which is worth more code
+// than LLVM would spend. Returns the loop's size once that is done.
+std::uint64_t ask_to_unroll(llvm::Loop& loop, const llvm::LoopInfo& loops,
+                            llvm::ScalarEvolution& evolution) {
+  constexpr std::uint64_t kMostTrips = 32;
+  constexpr std::uint64_t kMostInstructions = 2500;
+  std::uint64_t size = 0;
+  for (llvm::Loop* inner : loop) size += ask_to_unroll(*inner, loops, evolution);
+  bool pays = false;
+  for (const llvm::BasicBlock* block : loop.blocks()) {
+    if (loops.getLoopFor(block) == &loop) size += block->size();
+    pays = pays || llvm::any_of(*block, indexes_local_array);
+  }
+  const llvm::BasicBlock* latch = loop.getLoopLatch();
+  if (!pays || latch == nullptr || !loop.isLoopExiting(latch)) return size;
+  const std::uint64_t trips = evolution.getSmallConstantTripCount(&loop, latch);
+  if (trips == 0 || trips > kMostTrips || trips * size > kMostInstructions ||
+      (llvm::hasUnrollTransformation(&loop) & llvm::TM_Disable) != 0) {
+    return size;
+  }
+  llvm::addStringMetadataToLoop(&loop, "llvm.loop.unroll.count", trips);
+  return trips * size;
+}
+
+void simplify(llvm::Function& item, const CpuTools& tools) {
+  tools.optimizer.run(item,
+                      "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
+                      "loop-mssa(loop-rotate,licm<allowspeculation>),simplifycfg,"
+                      "instcombine<no-verify-fixpoint>,loop-simplify");
+  {
+    llvm::DominatorTree dominators(item);
+    llvm::LoopInfo loops(dominators);
+    if (loops.empty()) return;
+    llvm::TargetLibraryInfo library(tools.library);
+    llvm::AssumptionCache assumptions(item);
+    llvm::ScalarEvolution evolution(item, library, assumptions, dominators, loops);
+    for (llvm::Loop* loop : loops) ask_to_unroll(*loop, loops, evolution);
+  }
+  tools.optimizer.run(item,
+                      "loop(loop-unroll-full),sroa,early-cse<memssa>,"
+                      "instcombine<no-verify-fixpoint>,simplifycfg");
+}
+
+}  // namespace
+
+llvm::Function* specialise_item(llvm::Module& module, const Signature& signature,
+                                const Variant& variant, const CpuTools& tools) {
+  llvm::ValueToValueMapTy copies;
+  llvm::Function* item =
+      llvm::CloneFunction(module.getFunction(item_symbol(signature.name)), copies);
+  if (tools.options.debug) return item;
+  assume_variant(*item, signature, variant);
+  simplify(*item, tools);
+  return item;
+}
+
+}  // namespace kiln::compiler
