@@ -1,4 +1,4 @@
-# What the CUDA and AMD back ends share.
+# What the CUDA and AMD back ends share. Vulkan's uses geometry and requests.
 kiln_add_layer(backend_gpu
   SOURCES
     context.cpp
@@ -6,6 +6,7 @@ kiln_add_layer(backend_gpu
     gpu_backend.cpp
     gpu_device.cpp
     launch.cpp
+    requests.cpp
     sequence.cpp
     timeline.cpp
     uploader.cpp

@@ -43,7 +43,7 @@ Dim3 choose_block(const Items& items, std::uint32_t threads, std::uint32_t wave)
 }
 
 std::uint32_t blocks_for(std::int64_t items, std::uint32_t threads) {
-  return static_cast<std::uint32_t>((items + threads - 1) / threads);
+  return static_cast<std::uint32_t>((std::min(items, kMaxPieceExtent) + threads - 1) / threads);
 }
 
 }  // namespace
@@ -56,12 +56,18 @@ Pieces::Pieces(const abi::LaunchHeader& whole, int rank, const Occupancy& occupa
       max_blocks_(occupancy.max_blocks),
       max_grid_(limits.grid),
       block_(choose_block(items_of(whole, rank), occupancy.block_threads, limits.wave_threads)) {
-  const auto reach = [&](std::int64_t blocks, std::int64_t threads) {
-    return max_blocks_ != 0 ? kMaxPieceExtent : std::min(blocks * threads, kMaxPieceExtent);
+  const Items items = items_of(whole, rank);
+  const Dim3 grid = max_blocks_ != 0 ? grid_for(whole) : max_grid_;
+  std::int64_t spare_steps = max_blocks_ != 0 ? occupancy.max_steps : 1;
+  const auto reach = [&](std::int64_t wanted, std::int64_t blocks, std::int64_t threads) {
+    if (spare_steps == 0) return kMaxPieceExtent;
+    const std::int64_t steps = std::min(spare_steps, ((wanted - 1) / (blocks * threads)) + 1);
+    spare_steps /= steps;
+    return std::min(blocks * threads * steps, kMaxPieceExtent);
   };
-  if (rank >= 1) steps_[rank - 1] = reach(max_grid_.x, block_.x);
-  if (rank >= 2) steps_[rank - 2] = reach(max_grid_.y, block_.y);
-  if (rank >= 3) steps_[rank - 3] = reach(max_grid_.z, block_.z);
+  if (rank >= 1) steps_[rank - 1] = reach(items.x, grid.x, block_.x);
+  if (rank >= 2) steps_[rank - 2] = reach(items.y, grid.y, block_.y);
+  if (rank >= 3) steps_[rank - 3] = reach(items.z, grid.z, block_.z);
   if (rank == 4) steps_[0] = steps_[1] / std::min(whole.extent[1], steps_[1]);
   for (int axis = 0; axis < rank; ++axis) place(axis, 0);
 }
@@ -71,8 +77,8 @@ void Pieces::place(int axis, std::int64_t offset) {
   piece_.extent[axis] = std::min(steps_[axis], whole_.extent[axis] - offset);
 }
 
-Dim3 Pieces::grid() const {
-  const Items items = items_of(piece_, rank_);
+Dim3 Pieces::grid_for(const abi::LaunchHeader& range) const {
+  const Items items = items_of(range, rank_);
   Dim3 grid{blocks_for(items.x, block_.x), blocks_for(items.y, block_.y),
             blocks_for(items.z, block_.z)};
   if (max_blocks_ == 0) return grid;

@@ -26,6 +26,8 @@ struct Occupancy {
   std::uint32_t block_threads = 0;  ///< A power of two, of whole waves.
   /// The most blocks for a kernel that steps over its range. 0 if it runs one item per thread.
   std::uint32_t max_blocks = 0;
+  /// The most items that a thread of such a kernel may step over. 0 for any number.
+  std::uint32_t max_steps = 0;
 };
 
 /// The pieces of a range that is not empty, each of which one grid covers. Nearly all have one.
@@ -37,12 +39,13 @@ class Pieces {
 
   const abi::LaunchHeader& header() const { return piece_; }
   const Dim3& block() const { return block_; }
-  Dim3 grid() const;
+  Dim3 grid() const { return grid_for(piece_); }
 
   /// Moves to the next piece, unless this is the last.
   bool advance();
 
  private:
+  Dim3 grid_for(const abi::LaunchHeader& range) const;
   void place(int axis, std::int64_t offset);
 
   abi::LaunchHeader whole_;

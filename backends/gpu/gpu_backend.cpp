@@ -1,8 +1,8 @@
 #include "backends/gpu/gpu_backend.hpp"
 
-#include <charconv>
 #include <utility>
 
+#include "backends/gpu/requests.hpp"
 #include "platform/fail.hpp"
 #include "platform/fork.hpp"
 
@@ -62,19 +62,8 @@ std::vector<DeviceInfo> GpuBackend::devices() {
 }
 
 Chip GpuBackend::find(std::string_view address) {
-  int ordinal = 0;
-  if (!address.empty()) {
-    const char* end = address.data() + address.size();
-    const auto parsed = std::from_chars(&address.front(), end, ordinal);
-    if (parsed.ec != std::errc{} || parsed.ptr != end || address.front() == '-') {
-      fail(ErrorCode::device_unavailable, "a device is named by its number, as in '{}:0'", name_);
-    }
-  }
-  const int count = driver().device_count();
-  if (ordinal >= count) {
-    fail(ErrorCode::device_unavailable, "there is no such device; the last is '{}:{}'", name_,
-         count - 1);
-  }
+  const int ordinal = parse_ordinal(name_, address);
+  check_ordinal(name_, ordinal, driver().device_count());
   return describe(ordinal);
 }
 

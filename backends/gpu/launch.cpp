@@ -1,13 +1,10 @@
 #include "backends/gpu/launch.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 
-#include "image/argument_layout.hpp"
+#include "backends/gpu/requests.hpp"
 #include "image/gpu_abi.hpp"
 #include "platform/fail.hpp"
 
@@ -21,18 +18,6 @@ constexpr Occupancy kRepeatable{abi::kGpuMaxBlockThreads, 1024};
 
 // A guess for drivers that cannot work it out.
 constexpr int kBlocksPerMultiprocessor = 4;
-
-void check_fits(const Target& target, const DeviceInfo& device) {
-  const auto has_feature = [&](const std::string& feature) {
-    return std::ranges::count(device.features, feature) != 0;
-  };
-  if (std::ranges::count(device.targets, target.name) == 0 ||
-      !std::ranges::all_of(target.features, has_feature)) {
-    fail(ErrorCode::unsupported, "an image for {} cannot run on '{}', which runs {} under {}",
-         target.to_string(), device.id, fmt::to_string(fmt::join(device.targets, ", ")),
-         device.driver);
-  }
-}
 
 Owned load_module(Context& context, const Target& target, std::span<const std::byte> code) {
   Handle module = nullptr;
@@ -76,24 +61,6 @@ Handle address_of(const Location& location) {
   return std::bit_cast<const SlabRecord*>(location.slab)->base + location.offset;
 }
 
-abi::LaunchHeader header_of(std::span<const std::byte> arguments) {
-  abi::LaunchHeader header{};
-  std::memcpy(&header, arguments.data(), sizeof header);
-  return header;
-}
-
-void check_range(const abi::LaunchHeader& header, int rank) {
-  std::int64_t items = 1;
-  for (int axis = 0; axis < rank; ++axis) {
-    const std::int64_t extent = header.extent[axis];
-    std::int64_t last = 0;
-    if (extent < 1 || __builtin_mul_overflow(items, extent, &items) ||
-        __builtin_add_overflow(header.origin[axis], extent - 1, &last)) {
-      fail(ErrorCode::invalid_argument, "a range cannot have extent {} on axis {}", extent, axis);
-    }
-  }
-}
-
 }  // namespace
 
 LoadedImage load_image(Context& context, const Image& image, bool repeatable) {
@@ -126,24 +93,11 @@ LoadedImage load_image(Context& context, const Image& image, bool repeatable) {
 
 Launch resolve(const LaunchCommand& command, std::span<std::byte> storage) {
   const auto& kernels = std::bit_cast<const LoadedImage*>(command.image)->kernels;
-  const std::size_t bytes = command.arguments.size();
-  if (command.entry >= kernels.size() || command.rank < 0 || command.rank > abi::kMaxRank ||
-      bytes < sizeof(abi::LaunchHeader) || bytes > kMaxArgumentBytes) {
-    fail(ErrorCode::invalid_argument,
-         "cannot launch entry {} of {} with rank {} and {} bytes of arguments", command.entry,
-         kernels.size(), command.rank, bytes);
-  }
-  std::ranges::copy(command.arguments, storage.begin());
-  for (const Binding& binding : command.bindings) {
-    if (binding.argument_offset > bytes - kWordBytes) {
-      fail(ErrorCode::invalid_argument, "a binding at byte {} is outside {} bytes of arguments",
-           binding.argument_offset, bytes);
-    }
-    const auto address = reinterpret_cast<std::uint64_t>(address_of(binding.location));
-    std::memcpy(storage.data() + binding.argument_offset, &address, kWordBytes);
-  }
-  check_range(header_of(storage), command.rank);
-  return {&kernels[command.entry], command.rank, storage.first(bytes)};
+  const std::span arguments =
+      bind_arguments(command, kernels.size(), storage, [](const Location& location) {
+        return reinterpret_cast<std::uint64_t>(address_of(location));
+      });
+  return {&kernels[command.entry], command.rank, arguments};
 }
 
 void enqueue(Context& context, const Launch& launch, Handle stream) {

@@ -58,6 +58,13 @@ void expect_launchable(const Pieces& pieces, int rank, const Occupancy& occupanc
   EXPECT_LT(std::ranges::max(items), std::int64_t{1} << 31);
   if (occupancy.max_blocks != 0) {
     EXPECT_LE(grid.count(), occupancy.max_blocks);
+    const auto steps = [](std::int64_t count, std::int64_t threads) {
+      return (count + threads - 1) / threads;
+    };
+    if (occupancy.max_steps == 0) return;
+    EXPECT_LE(steps(items[0], grid.x * block.x) * steps(items[1], grid.y * block.y) *
+                  steps(items[2], grid.z * block.z),
+              occupancy.max_steps);
   } else {
     EXPECT_TRUE(grid.x * block.x >= items[0] && grid.y * block.y >= items[1] &&
                 grid.z * block.z >= items[2]);
@@ -92,7 +99,7 @@ TEST(Geometry, PiecesPartitionAnyRangeOnASmallGrid) {
       whole.origin[axis] = static_cast<int>(random() % 100) - 50;
       whole.extent[axis] = 1 + (random() % (2U << (random() % (13 - (2 * rank)))));
     }
-    expect_partition(whole, rank, {64U << (random() % 3), round % 3 == 0 ? 5U : 0U},
+    expect_partition(whole, rank, {64U << (random() % 3), round % 3 == 0 ? 5U : 0U, round % 7U},
                      {32U << (random() % 2), {3, 4, 5}});
   }
 }

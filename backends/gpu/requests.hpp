@@ -1,0 +1,30 @@
+// Checks what a GPU back end is asked to open, load and launch.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <kiln/device.hpp>
+#include <kiln/kernel/abi.hpp>
+#include <span>
+#include <string_view>
+
+namespace kiln::gpu {
+
+/// The N of "backend:N", or 0 for no address. Throws device_unavailable.
+int parse_ordinal(std::string_view backend, std::string_view address);
+
+/// Throws device_unavailable unless `ordinal` is below `count`.
+void check_ordinal(std::string_view backend, int ordinal, int count);
+
+/// Throws unsupported unless the device runs code for `target`.
+void check_fits(const Target& target, const DeviceInfo& device);
+
+/// Checks a launch of an image with that many entries, and writes its argument block, with the
+/// addresses filled in, to the start of `storage`.
+std::span<const std::byte> bind_arguments(const LaunchCommand& command, std::size_t entries,
+                                          std::span<std::byte> storage,
+                                          std::uint64_t (*address_of)(const Location&));
+
+abi::LaunchHeader header_of(std::span<const std::byte> arguments);
+
+}  // namespace kiln::gpu
