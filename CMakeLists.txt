@@ -14,6 +14,7 @@ option(KILN_WITH_COMPILER "Build libkiln_compiler, which needs LLVM, Clang and L
 option(KILN_WITH_CPU "Build the CPU back end" ON)
 option(KILN_WITH_CUDA "Build the CUDA back end, which needs no toolkit" ON)
 option(KILN_WITH_AMDGPU "Build the AMD GPU back end, which needs no ROCm" ON)
+option(KILN_WITH_VULKAN "Build the Vulkan back end, which needs the Vulkan and SPIR-V headers" ON)
 option(KILN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_BENCHMARKS "Build kiln-bench" ${PROJECT_IS_TOP_LEVEL})

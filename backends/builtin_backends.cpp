@@ -5,6 +5,7 @@
 #include "backends/amdgpu/amdgpu_backend.hpp"
 #include "backends/cpu/cpu_backend.hpp"
 #include "backends/cuda/cuda_backend.hpp"
+#include "backends/vulkan/vulkan_backend.hpp"
 #include "platform/fail.hpp"
 
 namespace kiln {
@@ -49,6 +50,11 @@ std::vector<NamedBackend> builtin_backends() {
     backends.push_back({"amdgpu", amdgpu::make_backend()});
   } else {
     backends.push_back({"amdgpu", std::make_shared<SwitchedOff>("KILN_WITH_AMDGPU")});
+  }
+  if constexpr (KILN_WITH_VULKAN) {
+    backends.push_back({"vulkan", vulkan::make_backend()});
+  } else {
+    backends.push_back({"vulkan", std::make_shared<SwitchedOff>("KILN_WITH_VULKAN")});
   }
   return backends;
 }

@@ -15,10 +15,14 @@ void devices() {
     for (const DeviceInfo& device : backend.devices) {
       fmt::print("{}: {}\n", device.id, device.name);
       fmt::print("  driver:         {}\n", device.driver);
-      fmt::print("  compute units:  {}\n", device.compute_units);
+      if (device.compute_units != 0) fmt::print("  compute units:  {}\n", device.compute_units);
       fmt::print("  memory:         {:.1f} GiB\n",
                  static_cast<double>(device.memory_bytes) / kGibibyte);
       fmt::print("  targets:        {}\n", fmt::join(device.targets, ", "));
+      // One with a value, such as a CPU's fingerprint, only tells machines apart.
+      std::vector<std::string> features = device.features;
+      std::erase_if(features, [](const auto& name) { return name.find('=') != name.npos; });
+      if (!features.empty()) fmt::print("  features:       {}\n", fmt::join(features, ", "));
     }
   }
 }

@@ -25,7 +25,9 @@ struct DeviceInfo {
   std::vector<std::string> targets;
   std::vector<std::string> features;  ///< Those that an image's Target may ask for.
   std::uint64_t memory_bytes = 0;
-  int compute_units = 0;  ///< Threads on a CPU, multiprocessors on a GPU.
+  /// The largest slab, and so the largest tensor or arena. 0 if only the memory limits it.
+  std::uint64_t max_allocation_bytes = 0;
+  int compute_units = 0;  ///< Threads on a CPU, multiprocessors on a GPU. 0 if it does not say.
   /// "auto" takes the highest: 10 for a CPU, more for a real GPU, less for an emulated one.
   int preference = 0;
   int dlpack_type = 0;  ///< Its DLDeviceType, or 0 if DLPack cannot name its memory.
