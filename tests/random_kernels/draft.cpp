@@ -22,7 +22,7 @@ Draft::Draft(std::uint64_t seed, Floats allowed)
   add_value("n", kInt32, whole_number(kInt32, columns), dice.percent(15));
   add_value("zero", kUint32, whole_number(kUint32, 0));
   for (int count = dice.between(1, 3); count > 0; --count) {
-    const DataType type = any_type();
+    const DataType type = count == 1 ? integer_type() : any_type();
     values.push_back({fresh_name("u"), type});
     const bool is_const = dice.percent(20);
     add_value(values.back().name, type, random_number(dice, type, Floats::portable), is_const);

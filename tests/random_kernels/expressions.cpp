@@ -74,28 +74,37 @@ Expressions::Typed Expressions::read_table() {
   return {fill("$0[$1]", {table.name, index}), table.type};
 }
 
-Expressions::Typed Expressions::leaf() {
+// Conversions between floats and integers are long, and would crowd out everything else.
+Variable Expressions::pick_for(DataType wanted, const std::vector<Variable>& choices) {
+  Variable choice = dice_.pick(choices);
+  for (int tries = 0; tries < 3 && is_float(choice.type) != is_float(wanted); ++tries) {
+    choice = dice_.pick(choices);
+  }
+  return choice;
+}
+
+Expressions::Typed Expressions::leaf(DataType wanted) {
   const int roll = dice_.below(100);
   const std::vector<std::string>& counters = uniform_ ? draft_.uniform_counters : draft_.counters;
   if (roll < 12 && !counters.empty()) return {dice_.pick(counters), kInt32};
-  if (roll >= 92) return read_table();
-  if (uniform_ || roll >= 85) {
-    const Variable value = dice_.pick(draft_.values);
+  if (roll >= 95) return read_table();
+  if (uniform_ || roll >= 88) {
+    const Variable value = pick_for(wanted, draft_.values);
     return {fill("$0($1)", {spelling(value.type), value.name}), value.type};
   }
-  if (roll >= 78) {
+  if (roll >= 80) {
     return {draft_.rank == 2 ? dice_.pick({"i", "y", "p[1]"}) : dice_.pick({"i", "p[0]"}), kInt64};
   }
-  if (roll >= 70) {
+  if (roll >= 74) {
     const Memory view = draft_.owned();
     return {slot(view), view.type};
   }
-  if (roll >= 60 && !draft_.arrays.empty()) {
+  if (roll >= 66 && !draft_.arrays.empty()) {
     const Variable array = dice_.pick(draft_.arrays);
     return {element(array), array.type};
   }
-  if (roll >= 50 || draft_.variables.empty()) return read_input();
-  const Variable variable = dice_.pick(draft_.variables);
+  if (roll >= 56 || draft_.variables.empty()) return read_input();
+  const Variable variable = pick_for(wanted, draft_.variables);
   return {variable.name, variable.type};
 }
 
@@ -120,7 +129,7 @@ std::string Expressions::convert(const Typed& from, DataType to) {
 std::string Expressions::value(DataType type, int depth) {
   if (depth <= 0) {
     if (dice_.percent(10)) return literal(type);
-    return convert(leaf(), type);
+    return convert(leaf(type), type);
   }
   switch (dice_.below(10)) {
     case 0:

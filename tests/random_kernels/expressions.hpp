@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "tests/random_kernels/draft.hpp"
 
@@ -16,6 +17,8 @@ class Expressions {
   std::string value(DataType type, int depth);
   /// A value that is fit to keep, however often it is fed back.
   std::string kept(DataType type, int depth);
+  /// An element of a read-only view.
+  std::string input(DataType type) { return convert(read_input(), type); }
   std::string condition(int depth);
   /// A uint32_t in [0, bound).
   std::string below(std::int64_t bound, int depth);
@@ -30,7 +33,8 @@ class Expressions {
   };
 
   std::string literal(DataType type);
-  Typed leaf();
+  Variable pick_for(DataType wanted, const std::vector<Variable>& choices);
+  Typed leaf(DataType wanted);
   Typed read_input();
   Typed read_table();
   std::string integer_operation(DataType type, int depth);

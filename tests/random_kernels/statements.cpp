@@ -23,7 +23,7 @@ class Writer {
       : draft_(seed, floats), dice_(draft_.dice), checks_bounds_(has_bounds_checks(seed)) {}
 
   RandomKernel write() {
-    budget_ = dice_.between(4, 14);
+    budget_ = dice_.pick({3, 4, 4, 5, 5, 6, 7, 8, 10, 16});
     may_fail_ = dice_.percent(20);
     uses_goto_ = dice_.percent(20);
     uses_atomics_ = dice_.percent(35);
@@ -40,7 +40,8 @@ class Writer {
   Expressions varying() { return {draft_, false}; }
   // Uniform values take other paths through a vectoriser, above all under a divergent branch.
   Expressions any() { return {draft_, dice_.percent(20)}; }
-  int depth() { return dice_.pick({1, 1, 1, 2, 2, 3}); }
+  int shallow() { return dice_.percent(30) ? 1 : 0; }
+  int depth() { return dice_.pick({0, 1, 1, 1, 1, 1, 2, 3}); }
 
   void line(std::string_view pattern, std::initializer_list<Piece> pieces = {}) {
     if (pattern.starts_with('}')) --indent_;
@@ -48,14 +49,20 @@ class Writer {
     if (pattern.ends_with('{')) ++indent_;
   }
 
+  // The first comes from a tensor, so that items part ways.
+  std::string first_value(DataType type) {
+    return draft_.variables.empty() ? varying().input(type) : any().kept(type, 0);
+  }
+
   void declare_variables() {
     if (uses_goto_) line("int fuel = 6;");
-    for (int count = dice_.between(2, 4); count > 0; --count) {
-      const Variable variable{draft_.fresh_name("v"), draft_.any_type()};
-      line("$0 $1 = $2;", {spelling(variable.type), variable.name, any().kept(variable.type, 0)});
+    for (int count = dice_.between(2, 3); count > 0; --count) {
+      const Variable variable{draft_.fresh_name("v"),
+                              draft_.variables.empty() ? draft_.integer_type() : draft_.any_type()};
+      line("$0 $1 = $2;", {spelling(variable.type), variable.name, first_value(variable.type)});
       draft_.variables.push_back(variable);
     }
-    for (int count = dice_.pick({0, 0, 0, 1, 1, 2}); count > 0; --count) declare_array();
+    for (int count = dice_.pick({0, 0, 0, 0, 0, 1, 1, 2}); count > 0; --count) declare_array();
   }
 
   void declare_array() {
@@ -99,7 +106,7 @@ class Writer {
   void statement() {
     --budget_;
     const int roll = dice_.below(100);
-    if (roll < 42 && budget_ > 0 && nesting_ < kMaxNesting) return compound();
+    if (roll < 50 && budget_ > 0 && nesting_ < kMaxNesting) return compound();
     if (roll >= (loops_ > 0 ? 80 : 93)) return jump();
     if (uses_atomics_ && dice_.percent(25)) return atomic();
     if (uses_reductions_ && dice_.percent(25)) return reduce();
@@ -116,7 +123,7 @@ class Writer {
     const int roll = dice_.below(100);
     if (roll < 45 && may_loop) return loop();
     if (roll >= 88) return switch_statement();
-    line("if ($0) {", {any().condition(1)});
+    line("if ($0) {", {any().condition(shallow())});
     block();
     if (dice_.percent(45)) {
       line("} else {");
@@ -135,7 +142,8 @@ class Writer {
     if (form == 0) line("for (int $0 = 0, end = $1; $0 < end; ++$0) {", {counter, bound});
     if (form == 1) line("for (int $0 = $1; $0 > 0; --$0) {", {counter, bound});
     if (form == 2) line("for (int $0 = 0; $0 < $1; ++$0) {", {counter, bound});
-    if (form == 3) line("for (int $0 = 0; $0++ < 7 && $1;) {", {counter, varying().condition(1)});
+    if (form == 3)
+      line("for (int $0 = 0; $0++ < 7 && $1;) {", {counter, varying().condition(shallow())});
     if (form == 4) line("if (int $0 = 0; true) do {", {counter});
 
     ++loops_;
@@ -155,7 +163,7 @@ class Writer {
   }
 
   void switch_statement() {
-    line("switch ($0) {", {any().below(6, 1)});
+    line("switch ($0) {", {any().below(6, shallow())});
     for (int label = dice_.below(2); label < 5; label += dice_.between(1, 3)) {
       line("case $0:", {label});
       ++indent_;
@@ -191,14 +199,14 @@ class Writer {
   }
 
   void jump() {
-    line("if ($0) {", {any().condition(1)});
+    line("if ($0) {", {any().condition(shallow())});
     if (dice_.percent(40)) assignment();
     if (!labels_.empty() && dice_.percent(75)) {
       line("goto $0;", {dice_.pick(labels_)});
     } else if (loops_ > 0 && dice_.percent(85)) {
       line(dice_.pick({"break;", "continue;"}));
     } else {
-      line("$0 = $1;", {varying().slot(result_), varying().value(kUint32, 1)});
+      line("$0 = $1;", {varying().slot(result_), varying().value(kUint32, shallow())});
       line("return;");
     }
     line("}");
@@ -255,7 +263,7 @@ class Writer {
   // Exact in any order: a float takes only small whole numbers, and a signed type cannot overflow.
   std::string addend(DataType type) {
     if (type.kind == TypeKind::unsigned_int) return any().value(type, 1);
-    return fill("$0(int$1 - 1)", {spelling(type), any().below(4, 1)});
+    return fill("$0(int$1 - 1)", {spelling(type), any().below(4, shallow())});
   }
 
   std::string extreme(DataType type) {
@@ -274,7 +282,7 @@ class Writer {
     if (roll < 30) return atomic_on_own_slot();
     const Memory bins = draft_.accumulator();
     line("atomic_$0($1[$2], $3);",
-         {bins.operation, bins.name, any().below(bins.extent, 1),
+         {bins.operation, bins.name, any().below(bins.extent, shallow()),
           bins.operation == "add" ? addend(bins.type) : extreme(bins.type)});
   }
 
@@ -323,7 +331,7 @@ class Writer {
       line("$0 = $1($2 $3 $4 % 100);",
            {target.name, spelling(target.type), any().value(type, 1), dice_.pick({"/", "%"}), x});
     } else {
-      line("if (const uint32_t $0 = $1; $0 < 3) {", {x, any().below(5, 1)});
+      line("if (const uint32_t $0 = $1; $0 < 3) {", {x, any().below(5, shallow())});
       assignment();
       line("KILN_ASSERT($0 + zero < 3, \"$0 {}\", $0);", {x});
     }
@@ -336,7 +344,7 @@ class Writer {
     const Variable target = dice_.pick(draft_.variables);
     const int odds = dice_.pick({5, 40, 200});
     line("if (const uint32_t $0 = ($1 + uint32_t(i)) % $2; true) {",
-         {x, varying().value(kUint32, 1), odds});
+         {x, varying().value(kUint32, shallow()), odds});
     const int kind = dice_.below(checks_bounds_ ? 7 : 3);
     if (kind < 2) {
       const DataType type = draft_.integer_type();
