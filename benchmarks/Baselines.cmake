@@ -4,7 +4,8 @@ set(peer_dir ${PROJECT_BINARY_DIR}/lib/kiln-peers)
 set(openmp_flags -std=c++20 -O3 -march=native -ffast-math -fopenmp)
 set(peer_files)
 
-foreach(script harness.py kernels.ispc peer_ispc.py peer_numba.py peer_taichi.py peer_warp.py)
+foreach(script harness.py kernels.ispc peer_ispc.py peer_numba.py peer_taichi.py
+               peer_taichi_vulkan.py peer_warp.py)
   configure_file(baselines/${script} ${peer_dir}/${script} COPYONLY)
 endforeach()
 

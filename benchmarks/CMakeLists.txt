@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-foreach(name arrays mpm)
+foreach(name arrays extra mpm)
   file(READ kernels/${name}.cpp ${name}_source)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels/${name}.cpp)
 endforeach()
@@ -9,14 +9,19 @@ configure_file(kernel_sources.cpp.in kernel_sources.cpp @ONLY)
 # A library, so that tests can run the harness on devices of their own.
 add_library(kiln_bench STATIC
   baseline.cpp
+  extra_inputs.cpp
+  extra_references.cpp
+  extra_workloads.cpp
   harness.cpp
   modules.cpp
   options.cpp
   peers.cpp
   process.cpp
+  ratios.cpp
   references.cpp
   report.cpp
   results.cpp
+  scaling.cpp
   stand_in.cpp
   startup.cpp
   workloads.cpp
@@ -25,11 +30,13 @@ target_include_directories(kiln_bench PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(kiln_bench PUBLIC kiln::kiln fmt::fmt
                                  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Nothing in these is timed, and unoptimised they build several times faster.
-set_source_files_properties(options.cpp results.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(options.cpp ratios.cpp report.cpp results.cpp scaling.cpp
+                            PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(kiln-bench main.cpp)
 target_link_libraries(kiln-bench PRIVATE kiln_bench)
 
 include(Baselines.cmake)
 add_subdirectory(cuda)
+add_subdirectory(glsl)
 add_dependencies(kiln-bench baselines)

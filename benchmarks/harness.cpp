@@ -6,6 +6,7 @@
 #include "benchmarks/options.hpp"
 #include "benchmarks/peers.hpp"
 #include "benchmarks/report.hpp"
+#include "benchmarks/scaling.hpp"
 #include "benchmarks/stand_in.hpp"
 #include "benchmarks/startup.hpp"
 #include "benchmarks/workloads.hpp"
@@ -18,10 +19,11 @@ void run_round(const Options& options, const Conditions& conditions, const std::
                Results& results) {
   for (const std::string& name : options.workloads) {
     const Workload& workload = find_workload(name);
-    const auto keep = [&](std::string_view runner, Settings settings, Measurement measured) {
+    const auto keep = [&](std::string_view runner, Settings settings, const Measurement& measured) {
       keep_best(results,
                 {name, std::string(runner), std::string(name_of(settings)), measured.seconds,
-                 measured.check, workload.accepts(measured.check, options.quick), conditions});
+                 measured.check, workload.accepts(measured.check, options.quick), conditions,
+                 measured.choices});
     };
     // An executor of its own leaves no thread or memory behind to disturb the next runner.
     for (const Settings settings : options.settings) {
@@ -56,6 +58,9 @@ Status judge(const Options& options, const Results& results, const Results& base
 Status run_benchmarks(const Options& options, std::ostream& out, std::ostream& log) {
   const DeviceInfo device = Executor(options.device).info();
   if (is_stand_in(device)) return verify_without_timing(options, device, out, log);
+  if ((options.scalar || options.scaling) && device.id != "cpu") {
+    throw Failure(Status::usage, "--scalar and --scaling are for the CPU, not {}", device.id);
+  }
   const Conditions conditions = Conditions::of(device, options.quick);
   const Results baseline = options.baseline ? read_baseline(options, conditions) : Results();
   const std::vector<Peer> peers =
@@ -66,6 +71,7 @@ Status run_benchmarks(const Options& options, std::ostream& out, std::ostream& l
   const auto print = [&] {
     if (results.empty()) return;
     (options.json ? print_json : print_tables)(results, name_of(options.settings.front()), out);
+    if (options.scalar && !options.json) print_choices(results, out);
     out.flush();
   };
   try {
@@ -80,7 +86,9 @@ Status run_benchmarks(const Options& options, std::ostream& out, std::ostream& l
   print();
   const Status status = judge(options, results, baseline, log);
 
-  if (options.startup) {
+  if (options.scaling) measure_scaling(options, out);
+  // Cold compile time is one of the CPU's targets, which a whole comparison shows together.
+  if (options.startup || (options.compares_all && device.id == "cpu")) {
     const std::vector<StartupFigure> figures = measure_startup(options, log);
     if (options.json) {
       for (const StartupFigure& figure : figures) out << to_json(figure, conditions) << "\n";

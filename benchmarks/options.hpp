@@ -17,6 +17,8 @@ struct Options {
   int rounds = 0;
   bool quick = false;
   bool json = false;
+  bool scalar = false;
+  bool scaling = false;
 
   bool compare = false;
   std::vector<std::string> peers;  ///< Empty means all that are installed.
@@ -27,7 +29,8 @@ struct Options {
   double tolerance = 0.15;
 
   bool startup = false;
-  std::string probe;  ///< Set in the processes that --startup measures.
+  bool compares_all = false;  ///< --compare, with no choice of workloads or peers.
+  std::string probe;          ///< Set in the processes that --startup measures.
 };
 
 /// Fills in every default. Returns nothing once it has printed help, and throws a usage Failure.

@@ -16,7 +16,8 @@ struct Candidate {
   std::string package;  // What it imports, if it is a Python script.
   std::string tool;     // What it needs on PATH.
   Words only;
-  std::string backend;  // The one whose devices it runs on, if not the CPU.
+  std::string backend;             // The one whose devices it runs on, if not the CPU.
+  bool takes_device_name = false;  // In place of its number.
 };
 
 std::vector<Candidate> candidates() {
@@ -29,6 +30,17 @@ std::vector<Candidate> candidates() {
       {"numba", "peer_numba.py", "numba"},
       {"ispc", "peer_ispc.py", "numpy", "ispc", {"heat", "nbody", "mandelbrot", "lognormal"}},
       {.name = "cuda", .file = "cuda", .backend = "cuda"},
+      // Taichi's dispatches for triad, dot and heat pass the limits of some drivers.
+      {.name = "taichi-vulkan",
+       .file = "peer_taichi_vulkan.py",
+       .package = "taichi",
+       .only = {"nbody", "mandelbrot", "lognormal", "mpm", "launch"},
+       .backend = "vulkan"},
+      {.name = "glsl",
+       .file = "glsl",
+       .only = {"triad"},
+       .backend = "vulkan",
+       .takes_device_name = true},
   };
 }
 
@@ -61,7 +73,10 @@ void check_names(const Words& asked) {
 
 }  // namespace
 
-bool Peer::runs(std::string_view workload) const { return only.empty() || holds(only, workload); }
+bool Peer::runs(std::string_view workload) const {
+  if (!only.empty()) return holds(only, workload);
+  return std::ranges::count(workloads(), workload, &Workload::name) > 0;
+}
 
 Measurement Peer::measure(std::string_view workload) const {
   Words arguments = command;
@@ -112,7 +127,9 @@ std::vector<Peer> find_peers(const Options& options, const DeviceInfo& device, s
       peers.push_back({candidate.name,
                        candidate.package.empty() ? Words{path} : Words{options.python, path},
                        candidate.only});
-      if (!candidate.backend.empty()) {
+      if (candidate.takes_device_name) {
+        peers.back().command.push_back("--device-name=" + device.name);
+      } else if (!candidate.backend.empty()) {
         peers.back().command.push_back(fmt::format("--device={}", device.ordinal));
       }
     } else if (asked_for) {

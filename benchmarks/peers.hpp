@@ -15,7 +15,7 @@ namespace kiln::bench {
 struct Peer {
   std::string name;
   Words command;
-  Words only;  ///< Its workloads, if it does not have them all.
+  Words only;  ///< Its workloads, if it does not have all of workloads().
 
   bool runs(std::string_view workload) const;
   /// Throws a Failure if the program fails or prints no result.

@@ -113,18 +113,20 @@ double heat(Size size) {
 }
 
 double nbody(Size size) {
-  return mean_square(3 * size.n, [&](int component) {
-    const int i = component / 3;
-    double total = 0;
-    for (int j = 0; j < size.n; ++j) {
-      std::array<double, 3> d{};
-      for (int axis = 0; axis < 3; ++axis)
-        d[axis] = input(4 * j + axis, 4) - input(4 * i + axis, 4);
+  std::vector<std::array<double, 4>> bodies(size.n);
+  for (int i = 0; i < 4 * size.n; ++i) bodies[i / 4][i % 4] = input(i, 4);
+  double sum = 0;
+  for (const auto& own : bodies) {
+    std::array<double, 3> total{};
+    for (const auto& other : bodies) {
+      const std::array d{other[0] - own[0], other[1] - own[1], other[2] - own[2]};
       const double softened = d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + 0.01;
-      total += input(4 * j + 3, 4) * d[component % 3] / std::pow(softened, 1.5);
+      const double pull = other[3] / (softened * std::sqrt(softened));
+      total = {total[0] + pull * d[0], total[1] + pull * d[1], total[2] + pull * d[2]};
     }
-    return total;
-  });
+    for (const double component : total) sum += component * component;
+  }
+  return sum / (3 * size.n);
 }
 
 double mandelbrot(Size size) {

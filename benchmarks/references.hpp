@@ -14,4 +14,10 @@ double lognormal(Size size);
 double mpm(Size size);
 double launch(Size size);
 
+double raymarch(Size size);
+double histogram(Size size);
+double lbm(Size size);
+double spmv(Size size);
+double sph(Size size);
+
 }  // namespace kiln::bench::reference

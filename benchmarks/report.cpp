@@ -1,45 +1,28 @@
 #include "benchmarks/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
-#include <map>
-#include <optional>
-#include <string>
+#include "benchmarks/modules.hpp"
+#include "benchmarks/ratios.hpp"
+#include "benchmarks/table.hpp"
 
 namespace kiln::bench {
 namespace {
 
-// One runner's results, by workload.
-struct Row {
-  std::string label;
-  bool is_peer;
-  std::map<std::string, const Result*> results;
-};
+using Names = std::vector<std::string>;
 
-std::vector<Row> rows_of(const Results& results) {
-  std::vector<Row> rows;
+// Each value of `key`, once, in the order met.
+template <class Key>
+Names distinct(const Results& results, Key key) {
+  Names names;
   for (const Result& result : results) {
-    const bool is_peer = result.runner != kKiln;
-    const std::string label = is_peer ? result.runner : "kiln, " + result.settings + " settings";
-    auto row = std::find_if(rows.begin(), rows.end(), [&](auto& r) { return r.label == label; });
-    if (row == rows.end()) row = rows.insert(row, {label, is_peer});
-    row->results[result.workload] = &result;
+    if (std::ranges::count(names, key(result)) == 0) names.push_back(key(result));
   }
-  return rows;
+  return names;
 }
 
-Row better_openmp(const Results& results) {
-  Row row{"openmp, the better", true};
-  for (const Result& result : results) {
-    if (!result.correct || (result.runner != "openmp-gcc" && result.runner != "openmp-clang")) {
-      continue;
-    }
-    const Result*& best = row.results[result.workload];
-    if (best == nullptr || result.seconds < best->seconds) best = &result;
-  }
-  return row;
+std::string label_of(const Result& result) {
+  return result.runner == kKiln ? "kiln, " + result.settings + " settings" : result.runner;
 }
 
 // A wrong answer's time means nothing, so it has no ratio.
@@ -50,62 +33,69 @@ std::optional<double> ratio_to(const Result& peer, const Results& results,
   return own->seconds / peer.seconds;
 }
 
-std::string three_digits(double value) {
-  const int decimals = std::clamp(2 - static_cast<int>(std::floor(std::log10(value))), 0, 6);
-  return fmt::format("{:.{}f}", value, decimals);
+void print_times(const Results& results, const Names& workloads, std::ostream& out) {
+  const bool software = results.front().conditions.software_driver;
+  out << "\nMedian time in milliseconds" << (software ? " on a software driver" : "")
+      << "; launch in microseconds\n"
+      << table_heading(workloads) << "\n";
+  for (const std::string& label : distinct(results, label_of)) {
+    const auto time = [&](const std::string& workload) -> std::string {
+      for (const Result& result : results) {
+        if (result.workload != workload || label_of(result) != label) continue;
+        const double scale = workload == "launch" ? 1e6 : 1e3;
+        return result.correct ? three_digits(result.seconds * scale) : "WRONG";
+      }
+      return "-";
+    };
+    out << table_line(label, workloads, time) << "\n";
+  }
 }
 
-template <class Cell>
-std::string table_line(std::string_view label, const std::vector<std::string>& workloads,
-                       Cell cell) {
-  std::string line = fmt::format("{:<22}", label);
-  for (const std::string& workload : workloads) {
-    line += fmt::format(" {:>{}}", cell(workload), std::max<std::size_t>(workload.size(), 7));
+std::string verdict(const Ratios& row) {
+  if (!row.most_each && !row.most_mean) return "";
+  const Names missed = row.missed();
+  return fmt::format("  {} {:.2f}{}{}", row.most_each ? "each" : "geomean",
+                     row.most_each.value_or(row.most_mean.value_or(0)),
+                     missed.empty() ? "" : ", missed by ", fmt::join(missed, " "));
+}
+
+void print_ratios(const std::string& title, const std::vector<Ratios>& rows, const Names& workloads,
+                  std::ostream& out) {
+  if (rows.empty()) return;
+  out << "\n" << title << "\n" << table_heading(workloads) << " geomean  target\n";
+  for (const Ratios& row : rows) {
+    const auto ratio = [&](const std::string& workload) {
+      return row.by_workload.contains(workload) ? three_digits(row.by_workload.at(workload)) : "-";
+    };
+    out << table_line(row.label, workloads, ratio)
+        << fmt::format(" {:>7}{}\n", three_digits(row.geometric_mean()), verdict(row));
   }
-  return line;
 }
 
 }  // namespace
 
 void print_tables(const Results& results, std::string_view settings, std::ostream& out) {
-  std::vector<std::string> workloads;
+  const Names workloads = distinct(results, [](const Result& result) { return result.workload; });
+  print_times(results, workloads, out);
+  constexpr std::string_view kTitle =
+      "Kiln's time with {} settings over the peer's; below 1, Kiln is faster";
+  print_ratios(fmt::format(kTitle, settings), ratios_to_peers(results, settings), workloads, out);
+  if (const std::string_view own = name_of(Settings::defaults); settings != own) {
+    // The peers keep their fast math and make no checks, so no target is set here.
+    std::vector<Ratios> rows = ratios_to_peers(results, own);
+    for (Ratios& row : rows) row.most_each = row.most_mean = std::nullopt;
+    print_ratios(fmt::format(kTitle, own), rows, workloads, out);
+  }
+  print_ratios("Kiln's time with some settings over its time with others",
+               ratios_between_settings(results), workloads, out);
+}
+
+void print_choices(const Results& results, std::ostream& out) {
+  out << "\nWhat the compiler chose\n";
   for (const Result& result : results) {
-    if (std::count(workloads.begin(), workloads.end(), result.workload) == 0) {
-      workloads.push_back(result.workload);
-    }
-  }
-  const std::string heading = table_line("", workloads, [](auto& name) { return name; });
-  std::vector<Row> rows = rows_of(results);
-
-  out << "\nMedian time in milliseconds; launch in microseconds\n" << heading << "\n";
-  for (const Row& row : rows) {
-    const auto time = [&](const std::string& workload) -> std::string {
-      if (!row.results.contains(workload)) return "-";
-      const Result& result = *row.results.at(workload);
-      const double scale = workload == "launch" ? 1e6 : 1e3;
-      return result.correct ? three_digits(result.seconds * scale) : "WRONG";
-    };
-    out << table_line(row.label, workloads, time) << "\n";
-  }
-
-  std::erase_if(rows, [](const Row& row) { return !row.is_peer; });
-  if (rows.empty()) return;
-  if (const Row best = better_openmp(results); !best.results.empty())
-    rows.insert(rows.begin(), best);
-  out << "\nKiln's time with " << settings << " settings over the peer's; below 1, Kiln is faster\n"
-      << heading << " geomean\n";
-  for (const Row& row : rows) {
-    double log_sum = 0;
-    int count = 0;
-    out << table_line(row.label, workloads, [&](const std::string& workload) -> std::string {
-      if (!row.results.contains(workload)) return "-";
-      const std::optional<double> ratio = ratio_to(*row.results.at(workload), results, settings);
-      if (!ratio) return "-";
-      log_sum += std::log(*ratio);
-      ++count;
-      return three_digits(*ratio);
-    });
-    out << fmt::format(" {:>7}\n", count == 0 ? "-" : three_digits(std::exp(log_sum / count)));
+    if (result.choices.empty() || result.settings.ends_with("scalar")) continue;
+    out << result.workload << ", " << result.settings << " settings\n";
+    for (const std::string& choice : result.choices) out << "  " << choice << "\n";
   }
 }
 
@@ -117,13 +107,13 @@ void print_json(const Results& results, std::string_view settings, std::ostream&
 
 void print_startup_table(const std::vector<StartupFigure>& figures, std::ostream& out) {
   constexpr std::string_view kLine = "{:<24} {:>8} {:>8} {:>8} {:>8}{}\n";
-  const auto text = [](std::optional<double> value) { return value ? three_digits(*value) : "-"; };
   out << "\n" << fmt::format(kLine, "", "kiln", "taichi", "ratio", "target", "");
   for (const StartupFigure& figure : figures) {
-    out << fmt::format(
-        kLine, figure.name + ", " + figure.unit, text(figure.kiln), text(figure.taichi),
-        figure.taichi ? text(figure.kiln / *figure.taichi) : "-", text(figure.target),
-        figure.target && figure.kiln > *figure.target ? "  missed" : "");
+    out << fmt::format(kLine, figure.name + ", " + figure.unit, three_digits(figure.kiln),
+                       three_digits(figure.taichi),
+                       figure.taichi ? three_digits(figure.kiln / *figure.taichi) : "-",
+                       three_digits(figure.target),
+                       figure.target && figure.kiln > *figure.target ? "  missed" : "");
   }
   out << "The warm processes did not load the compiler library.\n";
 }

@@ -18,17 +18,21 @@ void add_conditions(Json& line, const Conditions& conditions) {
   line["driver"] = conditions.driver;
   line["compute_units"] = conditions.compute_units;
   line["quick"] = conditions.quick;
+  if (conditions.software_driver) line["software_driver"] = true;
 }
 
 }  // namespace
 
 Conditions Conditions::of(const DeviceInfo& info, bool quick) {
-  return {info.id, info.name, info.driver, info.compute_units, quick};
+  constexpr int kCpuPreference = 10;
+  return {
+      info.id, info.name, info.driver, info.compute_units, quick, info.preference < kCpuPreference};
 }
 
 std::string Conditions::to_string() const {
-  return fmt::format("{} ({}, {} compute units, driver {}){}", device, device_name, compute_units,
-                     driver, quick ? " at quick sizes" : "");
+  return fmt::format("{} ({}, {} compute units, driver {}){}{}", device, device_name, compute_units,
+                     driver, quick ? " at quick sizes" : "",
+                     software_driver ? ", a software driver: its figures are no GPU's" : "");
 }
 
 const Result* find_result(const Results& results, std::string_view workload,
@@ -53,6 +57,7 @@ std::string to_json(const Result& result, std::optional<double> ratio) {
                {"check", result.check},       {"correct", result.correct},
                {"runner", result.runner},     {"settings", result.settings}};
   if (result.runner == kKiln) add_conditions(line, result.conditions);
+  if (!result.choices.empty()) line["choices"] = result.choices;
   if (ratio) line["ratio"] = *ratio;
   return line.dump();
 }
@@ -78,8 +83,9 @@ std::optional<Result> parse_result(const std::string& line) try {
                 json.value("correct", true)};
   if (result.seconds <= 0) throw std::invalid_argument("its time is not positive");
   if (result.runner == kKiln) {
-    result.conditions = {json.at("device"), json.at("device_name"), json.at("driver"),
-                         json.at("compute_units"), json.at("quick")};
+    result.conditions = {json.at("device"), json.at("device_name"),
+                         json.at("driver"), json.at("compute_units"),
+                         json.at("quick"),  json.value("software_driver", false)};
   }
   return result;
 } catch (const Json::exception& error) {

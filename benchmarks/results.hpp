@@ -19,6 +19,7 @@ struct Conditions {
   std::string driver;
   int compute_units = 0;
   bool quick = false;
+  bool software_driver = false;  ///< The device only emulates a GPU, on the CPU.
 
   static Conditions of(const DeviceInfo& info, bool quick);
   std::string to_string() const;
@@ -33,7 +34,8 @@ struct Result {
   double seconds = 0;
   double check = 0;
   bool correct = true;
-  Conditions conditions;  ///< Of Kiln's figures only.
+  Conditions conditions;             ///< Of Kiln's figures only.
+  std::vector<std::string> choices;  ///< What Kiln's compiler chose, a line per note.
 };
 
 using Results = std::vector<Result>;

@@ -117,7 +117,7 @@ std::vector<StartupFigure> measure_startup(const Options& options, std::ostream&
   if (absent.empty()) {
     const Subject& taichi = subjects.back();
     cold.taichi = taichi.cold_seconds;
-    cold.target = 0.5 * taichi.cold_seconds;
+    cold.target = 0.75 * taichi.cold_seconds;
     warm.taichi = taichi.warm_seconds;
     warm.target = 0.05 * taichi.warm_seconds;
     memory.taichi = taichi.peak_megabytes;

@@ -5,44 +5,15 @@
 #include <chrono>
 #include <cmath>
 #include <kiln/kernel/mat.hpp>
+#include <map>
 #include <vector>
 
 #include "benchmarks/references.hpp"
 #include "benchmarks/status.hpp"
+#include "benchmarks/tensors.hpp"
 
 namespace kiln::bench {
 namespace {
-
-// Data crosses to and from the host in pieces, so that a workload's peak memory is its tensors'.
-template <class Visit>
-void for_each_piece(const Tensor& tensor, Visit visit) {
-  constexpr std::int64_t kPiece = 1 << 16;
-  const Tensor flat = tensor.reshape({tensor.size()});
-  for (std::int64_t first = 0; first < flat.size(); first += kPiece) {
-    visit(flat.slice(0, first, std::min(first + kPiece, flat.size())), first);
-  }
-}
-
-template <class T>
-Tensor stream(const Executor& executor, const Shape& shape, std::uint32_t salt) {
-  const Tensor tensor = executor.empty<T>(shape);
-  std::vector<T> values;
-  for_each_piece(tensor, [&](const Tensor& piece, std::int64_t first) {
-    values.resize(piece.size());
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = uniform(first + i, salt);
-    piece.copy_from(values);
-  });
-  return tensor;
-}
-
-template <class T>
-double mean_square(const Tensor& tensor) {
-  double sum = 0;
-  for_each_piece(tensor, [&](const Tensor& piece, std::int64_t) {
-    for (const double x : piece.to_vector<T>()) sum += x * x;
-  });
-  return sum / static_cast<double>(tensor.size());
-}
 
 // A workload that is one launch, checked by the mean square of its first argument.
 template <class T, class... Inputs>
@@ -134,6 +105,16 @@ Instance launch(const Executor& executor, const Module& module, int launches) {
           [=] { return mean_square<float>(y); }, launches};
 }
 
+std::vector<std::string> choices_in(const Module& module) {
+  std::vector<std::string> choices;
+  for (const Signature& signature : module.kernels()) {
+    for (const Entry& entry : module.kernel(signature.name).entries()) {
+      for (const std::string& note : entry.notes) choices.push_back(entry.kernel + ": " + note);
+    }
+  }
+  return choices;
+}
+
 constexpr KernelFile kArrays = KernelFile::arrays;
 
 // Quick sizes are no multiples of a vector's width, so that they reach the ends of loops too.
@@ -141,36 +122,50 @@ constexpr KernelFile kArrays = KernelFile::arrays;
 constexpr std::array<Workload, 8> kWorkloads{{
     {"triad", kArrays, triad, {1 << 25, 21}, 4.83305401, {4099, 3}, reference::triad},
     {"dot", kArrays, dot, {1 << 24, 21}, 4194658.15, {4099, 3}, reference::dot},
-    {"heat", kArrays, heat, {256, 21}, 0.262039142, {21, 3}, reference::heat},
-    {"nbody", kArrays, nbody, {8192, 11}, 16292682.7, {131, 3}, reference::nbody},
-    {"mandelbrot", kArrays, mandelbrot, {2048, 7}, 16144.8982, {21, 3}, reference::mandelbrot},
+    {"heat", kArrays, heat, {256, 21}, 0.262039142, {21, 3}, reference::heat, 3},
+    {"nbody", kArrays, nbody, {8192, 11}, 16292682.7, {131, 3}, reference::nbody, 2},
+    {"mandelbrot", kArrays, mandelbrot, {2048, 7}, 16144.8982, {21, 3}, reference::mandelbrot, 2},
     {"lognormal", kArrays, lognormal, {1 << 22, 21}, 1.1332182, {4099, 3}, reference::lognormal},
-    {"mpm", KernelFile::mpm, mpm, {256, 301}, 0.0686410159, {30, 31}, reference::mpm},
+    {"mpm", KernelFile::mpm, mpm, {256, 301}, 0.0686410159, {30, 31}, reference::mpm, 2},
     {"launch", kArrays, launch, {1000, 11}, 144000000, {10, 3}, reference::launch},
 }};
 
 }  // namespace
 
-bool Workload::accepts(double check, bool is_quick) const {
-  return std::abs(check / expected(is_quick) - 1) <= kCheckTolerance;
+bool agrees(double check, double expected) {
+  return std::abs(check / expected - 1) <= kCheckTolerance;
+}
+
+double Workload::expected(bool is_quick) const {
+  if (is_quick) return reference(quick);
+  if (full_check) return *full_check;
+  static std::map<std::string_view, double> known;
+  if (!known.contains(name)) known[name] = reference(full);
+  return known[name];
 }
 
 std::span<const Workload> workloads() { return kWorkloads; }
 
 const Workload& find_workload(std::string_view name) {
   std::string names;
-  for (const Workload& workload : kWorkloads) {
-    if (workload.name == name) return workload;
-    names += fmt::format(" {}", workload.name);
+  for (const std::span<const Workload> group : {workloads(), extra_workloads()}) {
+    for (const Workload& workload : group) {
+      if (workload.name == name) return workload;
+      names += fmt::format(" {}", workload.name);
+    }
   }
   throw Failure(Status::usage, "no workload is named '{}'; there are:{}", name, names);
 }
 
 Measurement measure(const Workload& workload, const Executor& executor, Settings settings,
                     bool is_quick) {
-  const Size size = is_quick ? workload.quick : workload.full;
-  const Instance instance =
-      workload.prepare(executor, open_module(executor, workload.kernels, settings), size.n);
+  return measure(workload, executor, settings, is_quick ? workload.quick : workload.full);
+}
+
+Measurement measure(const Workload& workload, const Executor& executor, Settings settings,
+                    Size size) {
+  const Module module = open_module(executor, workload.kernels, settings);
+  const Instance instance = workload.prepare(executor, module, size.n);
   instance.run();
   std::vector<double> times(size.runs);
   for (double& time : times) {
@@ -179,7 +174,7 @@ Measurement measure(const Workload& workload, const Executor& executor, Settings
     time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
   std::sort(times.begin(), times.end());
-  return {times[size.runs / 2] / instance.repeats, instance.check()};
+  return {times[size.runs / 2] / instance.repeats, instance.check(), choices_in(module)};
 }
 
 }  // namespace kiln::bench

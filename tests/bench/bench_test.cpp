@@ -76,9 +76,9 @@ class Bench : public testing::Test {
 };
 
 TEST_F(Bench, EveryWorkloadIsRightUnderBothSettings) {
-  ASSERT_EQ(bench({"--quick", "--json"}), 0) << log_;
+  ASSERT_EQ(bench({"--quick", "--json", "core", "extra"}), 0) << log_;
   const Results results = printed();
-  EXPECT_EQ(results.size(), 2 * workloads().size());
+  EXPECT_EQ(results.size(), 2 * (workloads().size() + extra_workloads().size()));
   for (const Result& result : results) {
     EXPECT_NEAR(result.check / find_workload(result.workload).expected(true), 1, 1e-4);
     EXPECT_EQ(result.conditions, Conditions::of(Executor().info(), true));
@@ -89,16 +89,19 @@ TEST_F(Bench, HostReferencesAgreeWithOpenMpWhereTheyAreCheapAtFullSize) {
   for (const char* name : {"dot", "lognormal", "launch"}) {
     const Workload& workload = find_workload(name);
     EXPECT_TRUE(workload.accepts(workload.reference(workload.full), false)) << name;
-    EXPECT_FALSE(workload.accepts(workload.full_check * 1.0002, false)) << name;
+    EXPECT_FALSE(workload.accepts(workload.expected(false) * 1.0002, false)) << name;
     EXPECT_FALSE(workload.accepts(std::nan(""), false)) << name;
   }
 }
 
 TEST_F(Bench, ADeviceThatComputesNothingGetsEveryWorkloadWrong) {
-  EXPECT_EQ(bench({"--device=faulty:idle", "--quick", "--settings=peer"}), 3) << log_;
+  EXPECT_EQ(bench({"--device=faulty:idle", "--quick", "--settings=peer", "core", "extra"}), 3)
+      << log_;
   EXPECT_THAT(out_, HasSubstr("WRONG"));
-  for (const Workload& workload : workloads()) {
-    EXPECT_THAT(log_, HasSubstr(fmt::format("kiln got {} wrong", workload.name)));
+  for (const auto group : {workloads(), extra_workloads()}) {
+    for (const Workload& workload : group) {
+      EXPECT_THAT(log_, HasSubstr(fmt::format("kiln got {} wrong", workload.name)));
+    }
   }
 }
 
@@ -192,8 +195,51 @@ TEST_F(Bench, RatiosAreToTheBetterOpenMpAndHaveAGeometricMean) {
                 {"dot", "openmp-clang", "peer", 0.001}},
                "peer", out);
   EXPECT_THAT(out.str(), ContainsRegex("kiln, peer settings +2.00 +8.00\n"));
-  EXPECT_THAT(out.str(), ContainsRegex("openmp, the better +2.00 +8.00 +4.00\n"));
+  EXPECT_THAT(out.str(), ContainsRegex("openmp, the better +2.00 +8.00 +4.00 .*\n"));
   EXPECT_THAT(out.str(), ContainsRegex("openmp-clang +0.500 +8.00 +2.00\n"));
+}
+
+TEST_F(Bench, EachTargetIsShownWithWhatMissedIt) {
+  std::ostringstream out;
+  print_tables({{"triad", "kiln", "peer", 1},
+                {"triad", "kiln", "default", 3},
+                {"triad", "kiln", "unchecked", 2},
+                {"triad", "numba", "peer", 0.5},
+                {"triad", "taichi", "peer", 10},
+                {"triad", "openmp-tuned", "peer", 0.1},
+                {"dot", "kiln", "peer", 1},
+                {"dot", "taichi", "peer", 2.5},
+                {"dot", "numba", "peer", 0.1, 0, false},
+                {"launch", "kiln", "peer", 1},
+                {"launch", "taichi", "peer", 1000}},
+               "peer", out);
+  for (const char* line :
+       {"the fastest peer +2.00 +0.400 +- +0.894  each 1.05, missed by triad\n",
+        "taichi +0.100 +0.400 +0.00100 +0.200  geomean 0.25\n",
+        "openmp-tuned +10.0 +- +- +10.0  each 1.10, missed by triad\n",
+        "default settings over the peer's.*the fastest peer +6.00 +- +- +6.00\n",
+        "checks on over checks off +1.50 +- +- +1.50  geomean 1.15, missed by geomean\n"}) {
+    EXPECT_THAT(out.str(), ContainsRegex(line));
+  }
+}
+
+TEST_F(Bench, LanesAreComparedWithScalarBuildsAndScalingIsVerified) {
+  ASSERT_EQ(bench({"--device=cpu", "--quick", "--scalar", "--scaling", "spmv", "heat"}), 0) << log_;
+  for (const char* line :
+       {"lanes over scalar, peer +[0-9.]+ +[0-9.]+", "lanes over scalar, default +[0-9.]+ +[0-9.]+",
+        "\nspmv +[0-9.]+ +[0-9.]+\n"}) {
+    EXPECT_THAT(out_, ContainsRegex(line));
+  }
+}
+
+TEST_F(Bench, FiguresOfASoftwareDriverSaySo) {
+  const Conditions emulated = Conditions::of({.id = "vulkan:0", .preference = 1}, false);
+  const Result result{"triad", "kiln", "peer", 1, 1, true, emulated};
+  std::ostringstream out;
+  print_tables({result}, "peer", out);
+  EXPECT_THAT(out.str(), HasSubstr("on a software driver"));
+  EXPECT_EQ(parse_result(to_json(result)).value_or(Result()).conditions, emulated);
+  EXPECT_FALSE(Conditions::of(Executor("cpu").info(), false).software_driver);
 }
 
 TEST_F(Bench, AWarmStartDoesNotLoadTheCompiler) {
