@@ -179,6 +179,7 @@ Chip describe(const InstanceApi& api, VkPhysicalDevice handle) {
   chip.unusable = missing_essentials(chip);
 
   DeviceInfo& info = chip.info;
+  if (chip.software) info.name += " [software]";
   info.driver = fmt::format("{} {}, Vulkan {}", properties.v12.driverName,
                             properties.v12.driverInfo, version_text(core.apiVersion));
   info.targets = {std::string(abi::kVulkanTarget)};

@@ -15,6 +15,7 @@ script() {
 }
 script "a kit/bin/kiln" <<'END'
 printf 'cpu: Some CPU\n  driver:  x\namdgpu: absent: no driver\n%b' "$GPUS"
+[[ -z $VK_LOADER_DEBUG || -n $NO_LAYER ]] || echo "LAYER: Insert instance layer $VK_INSTANCE_LAYERS"
 END
 script "a kit/bin/test-conformance" <<'END'
 case $* in
@@ -24,6 +25,7 @@ case $* in
   *.Hangs) exec sleep 600 ;;
   *.Skips) printf 'a.cpp:1: Skipped\nno doubles\n[  SKIPPED ] Suite/0.Skips\n' ;;
   *.Swallows) echo "the kit lacks the variant axpy (general)" ;;
+  *.Misuses) echo "Validation Error: [ SYNC-HAZARD ] under $VK_LAYER_ENABLES" ;;
   *.Stops) kill "$(cat "$PID_FILE")" && exec sleep 600 ;;
 esac
 END
@@ -81,6 +83,17 @@ GPUS='' expect 5
 GPUS='cuda:0: Kiln stand-in\n' expect 5
 GPUS='cuda:0: Kiln stand-in\n' expect 0 --allow-stand-in
 holds benchmarks-cuda-0.json '--json --quick'
+
+software='vulkan:1: llvmpipe [software]\n'
+GPUS="vulkan:0: Some GPU\n$software" expect 0 --device vulkan
+holds junit.xml 'tests="3" failures="0"'
+GPUS=$software expect 5
+GPUS=$software expect 0 --device vulkan:1
+GPUS=$software TESTS="Passes Misuses" expect 1 --device vulkan:1 --sanitize validation
+holds junit.xml 'tests="4" failures="1"'
+holds junit.xml 'under VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION'
+GPUS=$software NO_LAYER=1 expect 5 --device vulkan:1 --sanitize validation
+expect 5 --sanitize validation
 
 PATH=$work/path:$PATH expect 1 --sanitize racecheck
 holds junit.xml 'tests="6" failures="6"'

@@ -35,13 +35,13 @@ auto device(const std::string& id, const std::string& name) {
 
 TEST_F(Open, DevicesAreNumberedBestFirst) {
   settings().gpus = {{.name = "Old", .type = kDiscrete, .api_version = VK_API_VERSION_1_1},
-                     {.name = "Software"},
+                     {.name = "Slow"},
                      {.name = "Small", .type = kIntegrated},
                      {.name = "Left", .type = kDiscrete},
                      {.name = "Right", .type = kDiscrete}};
   EXPECT_THAT(status_of("vulkan").devices,
               ElementsAre(device("vulkan:0", "Left"), device("vulkan:1", "Right"),
-                          device("vulkan:2", "Small"), device("vulkan:3", "Software")));
+                          device("vulkan:2", "Small"), device("vulkan:3", "Slow [software]")));
   EXPECT_THAT(Executor("vulkan:2").info(), device("vulkan:2", "Small"));
   EXPECT_EQ(shim::opened_name(), "Small");
   EXPECT_THAT(Executor("vulkan").info(), device("vulkan:0", "Left"));
