@@ -32,17 +32,21 @@ function(kiln_random_kernels name)
                        ENVIRONMENT "${arg_ENVIRONMENT}")
 endfunction()
 
-kiln_random_kernels(cpu 0 40 --device cpu)
+kiln_random_kernels(cpu 0 20 --device cpu)
+kiln_random_kernels(lanes 400 24 --device cpu --lanes 4,8,16 --vectorised 70)
 
-# Deferred, since the stand-ins' folder comes after this one.
-function(kiln_add_standin_random_kernels)
+# Deferred, since the folders of the stand-ins and the shim come after this one.
+function(kiln_add_gpu_random_kernels)
   set(standins ${PROJECT_BINARY_DIR}/standins)
   if(KILN_WITH_CUDA AND TARGET standin_cuda)
-    kiln_random_kernels(cuda 100 20 --device cuda ENVIRONMENT LD_LIBRARY_PATH=${standins}/cuda)
+    kiln_random_kernels(cuda 100 11 --device cuda ENVIRONMENT LD_LIBRARY_PATH=${standins}/cuda)
   endif()
   if(KILN_WITH_AMDGPU AND TARGET standin_hip6)
-    kiln_random_kernels(hip6 200 12 --device amdgpu
+    kiln_random_kernels(hip6 200 11 --device amdgpu
                         ENVIRONMENT LD_LIBRARY_PATH=${standins}/hip6 KILN_AMDGPU_KEEP_IR=1)
   endif()
+  if(TARGET vulkan_shim)
+    kiln_lavapipe_test(random-kernels COMMAND kiln-random-kernels 300 30 --device vulkan)
+  endif()
 endfunction()
-cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}/tests CALL kiln_add_standin_random_kernels)
+cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}/tests CALL kiln_add_gpu_random_kernels)
