@@ -40,10 +40,18 @@ add_library(kiln_compiler SHARED
   machine_code.cpp
   amdgpu/amdgpu_target.cpp
   amdgpu/elf_section.cpp
+  cpu/access_pattern.cpp
   cpu/cpu_target.cpp
   cpu/row.cpp
   cpu/specialise.cpp
   cpu/system_math.cpp
+  cpu/math/approximation.cpp
+  cpu/math/exponential.cpp
+  cpu/math/expression.cpp
+  cpu/math/inline_math.cpp
+  cpu/math/trigonometry.cpp
+  cpu/row_versions.cpp
+  cpu/scatter.cpp
   cpu/wrapper.cpp
   frontend/cpp_frontend.cpp
   frontend/cpp_item.cpp

@@ -40,6 +40,27 @@ std::string brand() {
   return name.empty() ? "x86-64 processor" : name;
 }
 
+// Intel and AMD describe caches alike, from the first level up, but each in a leaf of its own.
+void read_caches(HostCpu& cpu) {
+  constexpr unsigned kMostCaches = 8;
+  const auto field = [](unsigned bits, unsigned first, unsigned count) {
+    return (bits >> first) & ((1U << count) - 1);
+  };
+  const unsigned leaf = field(cpuid(4).a, 0, 5) != 0 ? 4 : 0x8000001d;
+  for (unsigned number = 0; number < kMostCaches; ++number) {
+    const Registers cache = cpuid(leaf, number);
+    if (field(cache.a, 0, 5) == 0) break;
+    const unsigned level = field(cache.a, 5, 3);
+    if (level < 2) continue;
+    const std::uint64_t ways = field(cache.b, 22, 10) + 1;
+    const std::uint64_t partitions = field(cache.b, 12, 10) + 1;
+    const std::uint64_t line_bytes = field(cache.b, 0, 12) + 1;
+    cpu.last_cache_bytes = ways * partitions * line_bytes * (std::uint64_t{cache.c} + 1);
+    cpu.last_cache_threads = static_cast<int>(field(cache.a, 14, 12)) + 1;
+    if (level == 2) cpu.core_cache_bytes = cpu.last_cache_bytes;
+  }
+}
+
 HostCpu detect() {
   const Registers basic = cpuid(1);
   const Registers more = cpuid(7);
@@ -60,8 +81,10 @@ HostCpu detect() {
   // basic.b is left out: it holds the number of the core that happens to run this.
   const std::array identity{cpuid(0).b, basic.a,       basic.c,    basic.d,    more.b, more.c,
                             more.d,     cpuid(7, 1).a, extended.c, extended.d, saved};
-  return {brand(), 1 + int{v2} + int{v3} + int{v4},
-          digest(std::as_bytes(std::span(identity))).substr(0, 16)};
+  HostCpu cpu{brand(), 1 + int{v2} + int{v3} + int{v4},
+              digest(std::as_bytes(std::span(identity))).substr(0, 16)};
+  read_caches(cpu);
+  return cpu;
 }
 
 #else

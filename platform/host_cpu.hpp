@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace kiln::platform {
@@ -9,6 +10,11 @@ struct HostCpu {
   std::string name;         ///< As its maker spells it.
   int level = 0;            ///< Its x86-64 level, 1 to 4; 0 on another architecture.
   std::string fingerprint;  ///< Equal for processors of one model with the same usable features.
+
+  // Its caches, with common sizes where it does not tell.
+  std::uint64_t core_cache_bytes = std::uint64_t{1} << 20U;   ///< At the second level.
+  std::uint64_t last_cache_bytes = std::uint64_t{32} << 20U;  ///< One of those at the last level.
+  int last_cache_threads = 16;                                ///< The threads that can share it.
 };
 
 const HostCpu& host_cpu();

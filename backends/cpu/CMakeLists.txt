@@ -1,10 +1,13 @@
 kiln_add_layer(backend_cpu
   SOURCES
+    accumulation.cpp
     chunking.cpp
     cpu_backend.cpp
     cpu_device.cpp
     mapping.cpp
     queue.cpp
+    scatter.cpp
     scheduler.cpp
     task.cpp
+    tiling.cpp
   USES kiln_device_api)

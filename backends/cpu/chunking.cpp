@@ -1,6 +1,7 @@
 #include "backends/cpu/chunking.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace kiln::cpu {
 namespace {
@@ -34,7 +35,7 @@ bool is_surely_small(const Task& task) {
 double expected_nanoseconds(const Task& task) {
   const auto items = static_cast<double>(task.items());
   if (task.kind == Task::Kind::call) return kUnknownNanoseconds;
-  if (task.entry == nullptr) return items * kNanosecondsPerByte;
+  if (task.entry == nullptr) return items * task.item_bytes * kNanosecondsPerByte;
   if (is_surely_small(task)) return 0;
   const float measured = task.entry->item_nanoseconds.load(std::memory_order_relaxed);
   if (measured > 0) return items * measured;
@@ -70,6 +71,13 @@ void cut(const Task& task, double wanted, Plan& plan) {
   }
 }
 
+// Streaming moves the start of a row's vectors, and with it the order of a sum.
+bool outgrows_cache(const Task& task, const QueueOptions& options) {
+  if (task.entry == nullptr || (options.repeatable && task.reduces())) return false;
+  return static_cast<double>(task.items()) * task.entry->code.streamed_bytes >
+         static_cast<double>(options.cached_output_bytes);
+}
+
 }  // namespace
 
 std::int64_t Plan::edge(const Task& task, std::uint32_t chunk) const {
@@ -86,8 +94,13 @@ Plan plan_task(const Task& task, const QueueOptions& options) {
   double nanoseconds = 0;
   if (options.threads > 1) {
     nanoseconds = expected_nanoseconds(task);
+    if (nanoseconds != kUnknownNanoseconds) plan.nanoseconds = nanoseconds;
     plan.small = nanoseconds <= static_cast<double>(kSmallTime.count());
     plan.timed = task.entry != nullptr && !is_surely_small(task);
+  }
+  if (outgrows_cache(task, options)) {
+    plan.outgrows_cache = plan.timed = true;
+    plan.streams = task.entry->streaming.streams();
   }
   if (options.repeatable && task.reduces()) {
     cut(task, repeatable_chunks(task), plan);
@@ -97,13 +110,27 @@ Plan plan_task(const Task& task, const QueueOptions& options) {
   return plan;
 }
 
-void run_alone(const Task& task, const Plan& plan) {
-  const Clock::time_point start = plan.timed ? Clock::now() : Clock::time_point{};
-  for (std::uint32_t chunk = 0; chunk < plan.chunks; ++chunk) {
-    task.run(plan.edge(task, chunk), plan.edge(task, chunk + 1), chunk);
-  }
-  if (plan.timed) task.entry->record_time(task.items(), Clock::now() - start);
+void run_chunk(const Task& task, const Plan& plan, std::uint32_t chunk, Scatter& scatter,
+               std::size_t thread) {
+  std::array<std::int64_t, abi::kMaxAccumulatedViews> shifts;
+  abi::CpuMode mode = plan.streams ? abi::kStream : 0;
+  if (task.entry != nullptr) mode |= scatter.enter(thread, shifts.data());
+  task.run(plan.edge(task, chunk), plan.edge(task, chunk + 1), chunk, mode, shifts.data());
+}
+
+void finish_chunks(const Task& task, const Plan& plan, Clock::duration time) {
+  if (plan.timed) task.entry->record_time(task.items(), time);
+  if (plan.outgrows_cache) task.entry->streaming.record(nanoseconds_each(task.items(), time));
   task.finish(plan.chunks);
+}
+
+void run_alone(const Task& task, const Plan& plan, Scatter& scatter) {
+  const Clock::time_point start = plan.timed ? Clock::now() : Clock::time_point{};
+  scatter.begin_alone(task);
+  for (std::uint32_t chunk = 0; chunk < plan.chunks; ++chunk) {
+    run_chunk(task, plan, chunk, scatter, 0);
+  }
+  finish_chunks(task, plan, plan.timed ? Clock::now() - start : Clock::duration{});
 }
 
 }  // namespace kiln::cpu

@@ -3,7 +3,9 @@
 
 #include <chrono>
 #include <cstdint>
+#include <limits>
 
+#include "backends/cpu/scatter.hpp"
 #include "backends/cpu/task.hpp"
 
 namespace kiln::cpu {
@@ -13,6 +15,10 @@ struct QueueOptions {
   std::chrono::microseconds spin_time{0};
   bool oversubscribed = false;  ///< Whether there are more threads than processors.
   bool repeatable = false;
+  std::uint64_t scatter_bytes = 0;     ///< The budget for private copies.
+  std::uint64_t core_cache_bytes = 0;  ///< The largest cache that a core has to itself.
+  /// Outputs up to this size may still be in a cache when the next launch reads them.
+  std::uint64_t cached_output_bytes = std::numeric_limits<std::uint64_t>::max();
 };
 
 inline constexpr std::uint32_t kMaxChunks = 4096;
@@ -22,8 +28,11 @@ inline constexpr std::chrono::nanoseconds kSmallTime{5000};
 
 /// How a task is to run. Its chunks are contiguous, and none is empty.
 struct Plan {
-  bool small = true;   ///< One thread runs it all.
-  bool timed = false;  ///< Its entry should learn how long it took.
+  bool small = true;            ///< One thread runs it all.
+  bool timed = false;           ///< Its entry should learn how long it took.
+  bool outgrows_cache = false;  ///< Its outputs could be streamed.
+  bool streams = false;
+  double nanoseconds = 0;  ///< How long it should keep threads busy in all, or 0 if unknown.
   std::uint32_t chunks = 1;
   std::int64_t grain = 1;  ///< Chunks begin at multiples of this many items.
 
@@ -35,7 +44,14 @@ struct Plan {
 /// entry's static figures alone.
 Plan plan_task(const Task& task, const QueueOptions& options);
 
-/// Runs every chunk on this thread.
-void run_alone(const Task& task, const Plan& plan);
+/// Runs one chunk as thread number `thread`, of a task that `scatter` has begun.
+void run_chunk(const Task& task, const Plan& plan, std::uint32_t chunk, Scatter& scatter,
+               std::size_t thread);
+
+/// Follows the last chunk. The chunks kept threads busy for `time` in all.
+void finish_chunks(const Task& task, const Plan& plan, Clock::duration time);
+
+/// Does all of a task on this thread.
+void run_alone(const Task& task, const Plan& plan, Scatter& scatter);
 
 }  // namespace kiln::cpu

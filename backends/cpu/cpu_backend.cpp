@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdlib>
@@ -19,6 +20,8 @@ namespace {
 constexpr int kMaxThreads = 4096;
 constexpr int kPreference = 10;
 constexpr int kDlpackCpu = 1;
+// Private copies never take more than this part of the machine's memory.
+constexpr std::uint64_t kScatterShare = 8;
 
 int choose_threads(int asked, int processors) {
   if (asked < 0 || asked > kMaxThreads) {
@@ -67,6 +70,15 @@ DeviceInfo describe_host(int threads, const platform::UsableMemory& memory) {
   return info;
 }
 
+// A virtual machine sees all of a cache that it shares with others, so a thread counts for only so
+// much of it.
+std::uint64_t cached_output_bytes(int busy_threads) {
+  constexpr std::uint64_t kMostPerThread = std::uint64_t{16} << 20U;
+  const platform::HostCpu& host = platform::host_cpu();
+  const int caches = (busy_threads + host.last_cache_threads - 1) / host.last_cache_threads;
+  return std::min(host.last_cache_bytes * caches, kMostPerThread * std::max(busy_threads, 2));
+}
+
 class CpuBackend final : public Backend {
  public:
   std::vector<DeviceInfo> devices() override {
@@ -90,10 +102,14 @@ class CpuBackend final : public Backend {
     const platform::UsableMemory memory = platform::usable_memory(limits);
     const int processors = platform::usable_processors(limits);
     const int threads = choose_threads(options.threads, processors);
-    const QueueOptions queue{.threads = threads,
-                             .spin_time = options.spin_time,
-                             .oversubscribed = threads > processors,
-                             .repeatable = options.repeatable};
+    const QueueOptions queue{
+        .threads = threads,
+        .spin_time = options.spin_time,
+        .oversubscribed = threads > processors,
+        .repeatable = options.repeatable,
+        .scatter_bytes = std::min(options.scatter_bytes, memory.resident_bytes / kScatterShare),
+        .core_cache_bytes = platform::host_cpu().core_cache_bytes,
+        .cached_output_bytes = cached_output_bytes(std::min(threads, processors))};
     return std::make_shared<CpuDevice>(describe_host(threads, memory), queue,
                                        memory.with_swap_bytes);
   }

@@ -22,6 +22,10 @@ Id keep(std::unordered_map<Id, std::unique_ptr<Record>>& records, Record record)
   return id;
 }
 
+constexpr std::uint64_t kStaggeredSlabBytes = std::uint64_t{8} << 20U;
+constexpr std::uint64_t kStaggerBytes = 85 * Device::kSlabAlignment;
+constexpr std::uint64_t kStaggers = 12;
+
 std::size_t argument_words(const Command& command) {
   const auto* launch = std::get_if<LaunchCommand>(&command);
   return launch != nullptr ? (launch->arguments.size() + kWordBytes - 1) / kWordBytes : 0;
@@ -41,11 +45,16 @@ CpuDevice::CpuDevice(DeviceInfo info, const QueueOptions& options, std::uint64_t
       arguments_(kMaxArgumentBytes / kWordBytes),
       queue_(options) {}
 
+// Within huge pages, tensors that all began at a page's start would keep meeting in the same cache
+// sets and memory banks.
+std::uint64_t CpuDevice::next_stagger() { return (staggered_slabs_++ % kStaggers) * kStaggerBytes; }
+
 std::optional<Slab> CpuDevice::reserve(std::uint64_t bytes, MemoryKind /*kind*/) {
   if (bytes > capacity_bytes_ - std::min(reserved_bytes_, capacity_bytes_)) return std::nullopt;
-  Mapping mapping = map_pages(bytes);
+  const std::uint64_t stagger = bytes >= kStaggeredSlabBytes ? next_stagger() : 0;
+  Mapping mapping = map_pages(bytes + stagger);
   if (!mapping) return std::nullopt;
-  std::byte* base = mapping.get();
+  std::byte* base = mapping.get() + stagger;
   const std::size_t mapped_bytes = mapping.get_deleter().bytes;
   const SlabId id = keep(slabs_, SlabRecord{base, std::move(mapping)});
   reserved_bytes_ += mapped_bytes;
@@ -61,6 +70,10 @@ void CpuDevice::release(SlabId slab) noexcept {
   if (const auto node = slabs_.extract(slab)) {
     reserved_bytes_ -= node.mapped()->mapping.get_deleter().bytes;
   }
+}
+
+std::uint64_t CpuDevice::scratch_bytes() const {
+  return queue_.scheduler()->scatter().held_bytes();
 }
 
 void CpuDevice::check_fits(const Target& target) const {
@@ -82,7 +95,8 @@ ImageId CpuDevice::load(const Image& image) {
     const Entry& entry = image.entries[position];
     const auto* code = static_cast<const abi::CpuEntry*>(record.library.find(entry.symbol.c_str()));
     if (code == nullptr || code->run == nullptr || code->partial_bytes % kWordBytes != 0 ||
-        (code->partial_bytes != 0 && code->finish == nullptr)) {
+        (code->partial_bytes != 0 && code->finish == nullptr) ||
+        code->accumulated_view_count > abi::kMaxAccumulatedViews) {
       fail(ErrorCode::invalid_file, "the image has no valid entry '{}' for kernel '{}'",
            entry.symbol, entry.kernel);
     }
@@ -100,7 +114,7 @@ std::byte* CpuDevice::address_of(const Location& location) {
 }
 
 // Writes the finished argument block to `arguments`.
-Task CpuDevice::resolve_launch(const LaunchCommand& launch, std::uint64_t* arguments) {
+Task CpuDevice::resolve_launch(const LaunchCommand& launch, std::uint64_t* arguments) const {
   std::vector<LoadedEntry>& entries = std::bit_cast<ImageRecord*>(launch.image)->entries;
   const std::size_t bytes = launch.arguments.size();
   if (launch.entry >= entries.size() || launch.rank < 0 || launch.rank > abi::kMaxRank ||
@@ -128,10 +142,14 @@ Task CpuDevice::resolve_launch(const LaunchCommand& launch, std::uint64_t* argum
            axis);
     }
   }
+  if (task.entry->code.stencil_bytes != 0 && task.items() > 0) {
+    task.tiling = tile_launch(task.entry->code, {extents, static_cast<std::size_t>(launch.rank)},
+                              queue_.options().core_cache_bytes);
+  }
   return task;
 }
 
-Task CpuDevice::resolve(const Command& command, std::uint64_t* arguments) {
+Task CpuDevice::resolve(const Command& command, std::uint64_t* arguments) const {
   if (const auto* launch = std::get_if<LaunchCommand>(&command)) {
     return resolve_launch(*launch, arguments);
   }

@@ -27,6 +27,8 @@ class CpuDevice final : public Device {
   std::optional<Slab> reserve(std::uint64_t bytes, MemoryKind kind) override;
   Slab borrow(void* address, std::uint64_t bytes) override;
   void release(SlabId slab) noexcept override;
+  std::uint64_t scratch_bytes() const override;
+  std::uint64_t release_scratch() override { return queue_.release_scratch(); }
 
   ImageId load(const Image& image) override;
   void unload(ImageId image) noexcept override;
@@ -59,14 +61,16 @@ class CpuDevice final : public Device {
   };
 
   static std::byte* address_of(const Location& location);
-  static Task resolve(const Command& command, std::uint64_t* arguments);
-  static Task resolve_launch(const LaunchCommand& launch, std::uint64_t* arguments);
+  std::uint64_t next_stagger();
+  Task resolve(const Command& command, std::uint64_t* arguments) const;
+  Task resolve_launch(const LaunchCommand& launch, std::uint64_t* arguments) const;
   void check_fits(const Target& target) const;
   void wait_for_foreign(Device& other, MarkId mark) noexcept;
 
   DeviceInfo info_;
   std::uint64_t capacity_bytes_;
   std::uint64_t reserved_bytes_ = 0;
+  std::uint64_t staggered_slabs_ = 0;
   std::unordered_map<SlabId, std::unique_ptr<SlabRecord>> slabs_;
   std::unordered_map<ImageId, std::unique_ptr<ImageRecord>> images_;
   std::unordered_map<SequenceId, std::unique_ptr<SequenceRecord>> sequences_;

@@ -34,6 +34,7 @@ Queue::~Queue() {
   drain();
   scheduler_->stop();
   workers_.clear();
+  scheduler_->scatter().release();
 }
 
 void Queue::submit(const Task& task, std::size_t argument_words) {
@@ -48,9 +49,10 @@ void Queue::submit(const Task& task, std::size_t argument_words) {
 // How long loops run depends on the arguments, so earlier launches can mislead. This returns the
 // remaining items if the first few show that they did.
 std::optional<Task> Queue::run_while_small(const Task& task, const Plan& plan) {
-  const bool may_mislead = plan.timed && task.entry->code.has_loops != 0;
+  Scatter& scatter = scheduler_->scatter();
+  const bool may_mislead = options_.threads > 1 && plan.timed && task.entry->code.has_loops != 0;
   if (!may_mislead || task.items() == 1 || (options_.repeatable && task.reduces())) {
-    run_alone(task, plan);
+    run_alone(task, plan, scatter);
     return std::nullopt;
   }
   Task trial = task;
@@ -58,12 +60,12 @@ std::optional<Task> Queue::run_while_small(const Task& task, const Plan& plan) {
   trial.last = rest.first = task.first + 1 + ((task.items() - 1) / kTrialDivisor);
 
   const Clock::time_point start = Clock::now();
-  run_alone(trial, {});
+  run_alone(trial, {}, scatter);
   if (const Clock::duration time = Clock::now() - start; time > kSmallTime) {
     task.entry->record_time(trial.items(), time);
     return rest;
   }
-  run_alone(rest, {});
+  run_alone(rest, {}, scatter);
   task.entry->record_time(task.items(), Clock::now() - start);
   return std::nullopt;
 }
@@ -95,6 +97,12 @@ void Queue::enqueue(Task task, std::size_t argument_words, bool small) {
   }
   scheduler_->push(task);
   if (workers_.empty()) drain();
+}
+
+std::uint64_t Queue::release_scratch() {
+  if (scheduler_->scatter().held_bytes() == 0) return 0;
+  drain();
+  return scheduler_->scatter().release();
 }
 
 void Queue::start_workers() {

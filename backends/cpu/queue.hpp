@@ -27,6 +27,11 @@ class Queue {
   /// must last until the task is complete.
   void submit(const Task& task, std::size_t argument_words = 0);
 
+  /// Frees the threads' private copies, once queued work has ended. Returns their bytes.
+  std::uint64_t release_scratch();
+
+  const QueueOptions& options() const { return options_; }
+
   /// Any thread may wait on it, even after the queue is gone.
   const std::shared_ptr<Scheduler>& scheduler() const { return scheduler_; }
 

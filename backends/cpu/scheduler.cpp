@@ -17,7 +17,10 @@ constexpr std::chrono::microseconds kLongestSpin = std::chrono::hours(24);
 }  // namespace
 
 Scheduler::Scheduler(const QueueOptions& options)
-    : options_(options), ring_(kCapacity), shares_(static_cast<std::size_t>(options.threads)) {}
+    : options_(options),
+      ring_(kCapacity),
+      shares_(static_cast<std::size_t>(options.threads)),
+      scatter_(options.threads, options.scatter_bytes) {}
 
 void Scheduler::push(const Task& task) {
   const std::uint64_t number = pushed_.load(std::memory_order_relaxed);
@@ -81,6 +84,7 @@ void Scheduler::stop() {
 
 void Scheduler::forget_threads() {
   turn_taken_.store(false);
+  for (Share& share : shares_) share.occupied.store(false);
   work_for_workers_.forget_sleepers();
   news_for_waiters_.forget_sleepers();
 }
@@ -88,7 +92,8 @@ void Scheduler::forget_threads() {
 bool Scheduler::can_take_turn() const { return !turn_taken_.load() && completed() < pushed(); }
 
 bool Scheduler::has_work(const Participant& self) const {
-  return deals_.load() != self.seen_deals || can_take_turn();
+  return (deals_.load() != self.seen_deals && !shares_[self.share].occupied.load()) ||
+         can_take_turn();
 }
 
 void Scheduler::work(Participant& self) {
@@ -103,10 +108,12 @@ bool Scheduler::run_tasks(const Participant& self) {
     const Task& task = ring_[next % kCapacity];
     const Plan plan = plan_task(task, options_);
     if (!plan.small && plan.chunks > 1) {
+      scatter_.begin_shared(task, std::min(options_.threads, static_cast<int>(plan.chunks)),
+                            plan.nanoseconds);
       deal(task, plan);
       return true;
     }
-    run_alone(task, plan);
+    run_alone(task, plan, scatter_);
     complete_task();
   }
   turn_taken_.store(false);
@@ -153,6 +160,29 @@ std::optional<std::uint32_t> Scheduler::take_chunk(std::size_t share, bool own) 
 
 // Returns whether this thread completed the task, and so has the turn.
 bool Scheduler::run_chunks(Participant& self) {
+  while (take_and_run_chunks(self)) {
+    const Clock::duration time(busy_time_.load(std::memory_order_relaxed));
+    finish_chunks(dealt_task_, dealt_plan_, time);
+    const bool is_launch = dealt_task_.kind == Task::Kind::launch;
+    if (is_launch && !scatter_.has_copies()) {
+      dealt_task_.entry->shared_item_nanoseconds = nanoseconds_each(dealt_task_.items(), time);
+    } else if (const std::optional<Task> merge = is_launch ? scatter_.merge_task() : std::nullopt) {
+      if (const Plan plan = plan_task(*merge, options_); plan.chunks > 1) {
+        deal(*merge, plan);
+        continue;
+      }
+      scatter_.merge(0, merge->last);
+    }
+    complete_task();
+    return true;
+  }
+  return false;
+}
+
+// Returns whether this thread ended the last chunk.
+bool Scheduler::take_and_run_chunks(Participant& self) {
+  std::atomic<bool>& occupied = shares_[self.share].occupied;
+  if (occupied.exchange(true)) return false;
   self.seen_deals = deals_.load();
   std::uint32_t done = 0;
   Clock::time_point start;
@@ -162,22 +192,15 @@ bool Scheduler::run_chunks(Participant& self) {
     const std::size_t share = (self.share + step) % shares_.size();
     while (const std::optional<std::uint32_t> chunk = take_chunk(share, step == 0)) {
       if (done++ == 0) start = Clock::now();
-      dealt_task_.run(dealt_plan_.edge(dealt_task_, *chunk),
-                      dealt_plan_.edge(dealt_task_, *chunk + 1), *chunk);
+      run_chunk(dealt_task_, dealt_plan_, *chunk, scatter_, self.share);
       if (past_goal()) break;
     }
   }
+  occupied.store(false);
+  if (self.share == 0) news_for_waiters_.notify();
   if (done == 0) return false;
   busy_time_.fetch_add((Clock::now() - start).count(), std::memory_order_relaxed);
-  if (unfinished_chunks_.fetch_sub(done, std::memory_order_acq_rel) != done) return false;
-
-  if (dealt_plan_.timed) {
-    dealt_task_.entry->record_time(dealt_task_.items(),
-                                   Clock::duration(busy_time_.load(std::memory_order_relaxed)));
-  }
-  dealt_task_.finish(dealt_plan_.chunks);
-  complete_task();
-  return true;
+  return unfinished_chunks_.fetch_sub(done, std::memory_order_acq_rel) == done;
 }
 
 }  // namespace kiln::cpu

@@ -27,6 +27,9 @@ class Scheduler {  // NOLINT(clang-analyzer-optin.performance.Padding): cache li
   std::uint64_t pushed() const { return pushed_.load(); }
   std::uint64_t completed() const { return completed_.load(); }
 
+  /// It belongs to whoever holds the turn, or to the pusher while every task is complete.
+  Scatter& scatter() { return scatter_; }
+
   /// Fewer than kCapacity tasks may be unfinished.
   void push(const Task& task);
 
@@ -51,6 +54,9 @@ class Scheduler {  // NOLINT(clang-analyzer-optin.performance.Padding): cache li
   };
   struct alignas(kCacheLine) Share {
     std::atomic<Chunks> chunks;
+    // A share's number also names its private copies, so of the waiters, who all have share 0, only
+    // one at a time runs chunks.
+    std::atomic<bool> occupied{false};
   };
 
   // What one thread knows while it works.
@@ -67,6 +73,7 @@ class Scheduler {  // NOLINT(clang-analyzer-optin.performance.Padding): cache li
   void complete_task();
   void deal(const Task& task, const Plan& plan);
   bool run_chunks(Participant& self);
+  bool take_and_run_chunks(Participant& self);
   std::optional<std::uint32_t> take_chunk(std::size_t share, bool own);
   template <class Condition>
   void idle(Event& event, const Condition& condition,
@@ -75,6 +82,7 @@ class Scheduler {  // NOLINT(clang-analyzer-optin.performance.Padding): cache li
   const QueueOptions options_;
   std::vector<Task> ring_;
   std::vector<Share> shares_;
+  Scatter scatter_;
 
   alignas(kCacheLine) std::atomic<std::uint64_t> pushed_{0};
   alignas(kCacheLine) std::atomic<std::uint64_t> completed_{0};

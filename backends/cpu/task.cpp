@@ -4,6 +4,7 @@
 #include <cstring>
 #include <memory>
 
+#include "backends/cpu/scatter.hpp"
 #include "platform/float_environment.hpp"
 
 namespace kiln::cpu {
@@ -17,13 +18,20 @@ void LoadedEntry::record_time(std::int64_t items, Clock::duration time) {
   item_nanoseconds.store(std::max(sample, ((3 * before) + sample) / 4), std::memory_order_relaxed);
 }
 
-void Task::run(std::int64_t begin, std::int64_t end, std::uint32_t chunk) const {
+void Task::run(std::int64_t begin, std::int64_t end, std::uint32_t chunk, abi::CpuMode mode,
+               const std::int64_t* shifts) const {
   const auto count = static_cast<std::size_t>(end - begin);
   switch (kind) {
     case Kind::launch: {
       const platform::DefaultFloatEnvironment environment;
       const std::size_t words = entry->code.partial_bytes / sizeof(std::uint64_t);
-      entry->code.run(source, begin, end, entry->partials.data() + (chunk * words));
+      std::uint64_t* partial = entry->partials.data() + (chunk * words);
+      for (; begin < end; mode |= abi::kResume) {
+        Tiling::Run run = tiling.planes != 0 ? tiling.run_at(begin) : Tiling::Run{begin, end};
+        run.count = std::min(run.count, end - begin);
+        entry->code.run(source, run.first, run.first + run.count, partial, mode, shifts);
+        begin += run.count;
+      }
       break;
     }
     case Kind::copy:
@@ -32,6 +40,9 @@ void Task::run(std::int64_t begin, std::int64_t end, std::uint32_t chunk) const 
       break;
     case Kind::zero:
       std::memset(static_cast<std::byte*>(target) + begin, 0, count);
+      break;
+    case Kind::merge:
+      static_cast<const Scatter*>(target)->merge(begin, end);
       break;
     case Kind::timestamp:
       *static_cast<Clock::time_point*>(target) = Clock::now();

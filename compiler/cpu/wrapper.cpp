@@ -1,12 +1,13 @@
 #include "compiler/cpu/wrapper.hpp"
 
-#include <llvm/Analysis/CFG.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/cpu/math/inline_math.hpp"
+#include "compiler/cpu/row_versions.hpp"
 #include "compiler/cpu/specialise.hpp"
 #include "compiler/item.hpp"
 #include "compiler/passes/arguments.hpp"
+#include "compiler/passes/optimizer.hpp"
 #include "compiler/passes/reductions.hpp"
 #include "compiler/passes/reports.hpp"
 
@@ -18,29 +19,19 @@ using llvm::Value;
 
 constexpr std::uint64_t kWord = 8;
 
-struct ItemCost {
-  std::uint32_t instructions = 0;
-  bool has_loops = false;
-};
-
-ItemCost estimate_cost(const llvm::Function& item) {
-  constexpr std::uint32_t kSlowInstruction = 20;
-  constexpr std::uint32_t kAssumedTrips = 4;
-  ItemCost cost;
-  for (const llvm::Instruction& instruction : llvm::instructions(item)) {
-    if (llvm::isa<llvm::UnreachableInst>(instruction.getParent()->getTerminator()) ||
-        llvm::isa<llvm::GetElementPtrInst, llvm::PHINode>(instruction) ||
-        instruction.isLifetimeStartOrEnd()) {
-      continue;
-    }
-    const bool slow = llvm::isa<llvm::CallInst>(instruction) || instruction.isAtomic();
-    cost.instructions += slow ? kSlowInstruction : 1;
+// Math goes in line before constants are folded, so that every variant gives the same bits. Fast
+// math promises no such thing, and first lets LLVM simplify the calls.
+llvm::Function& prepare_item(llvm::Module& module, const Signature& signature,
+                             const Variant& variant, const CpuTools& tools) {
+  const bool has_fma = tools.level >= 3;
+  if (has_fma && !tools.options.fast_math) {
+    inline_math(*module.getFunction(item_symbol(signature.name)));
   }
-  llvm::SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
-  llvm::FindFunctionBackedges(item, back_edges);
-  cost.has_loops = !back_edges.empty();
-  if (cost.has_loops) cost.instructions *= kAssumedTrips;
-  return cost;
+  llvm::Function& item = *specialise_item(module, signature, variant, tools);
+  if (has_fma && tools.options.fast_math && inline_math(item) && !tools.options.debug) {
+    tools.optimizer.run(item, "early-cse");
+  }
+  return *add_mode_parameter(item);
 }
 
 class WrapperBuilder {
@@ -52,7 +43,7 @@ class WrapperBuilder {
         entry_(entry),
         tools_(tools),
         layout_(lay_out_arguments(signature)),
-        item_(*specialise_item(module, signature, entry.variant, tools)),
+        item_(prepare_item(module, signature, entry.variant, tools)),
         builder_(module.getContext()) {
     for (const Slot& slot : layout_.slots) {
       if (!slot.is_reduction()) continue;
@@ -63,12 +54,29 @@ class WrapperBuilder {
 
   void build() {
     const ItemCost cost = estimate_cost(item_);
+    const AccessPattern pattern = find_access_pattern(item_, signature_, entry_.variant);
+    scatter_ = plan_scatter(item_, signature_, entry_.variant);
+    row_ = add_scatter_row(item_, signature_, scatter_, cost, tools_);
+    if (!scatter_.has_atomics) {
+      streamed_bytes_ = add_streaming(row_, item_, signature_, pattern.outputs, cost, tools_);
+    }
+    entry_.lanes = row_.lanes;
+    llvm::append_range(entry_.notes, row_.notes);
+    llvm::append_range(entry_.notes, scatter_.notes);
+    if (pattern.stencil_bytes != 0) {
+      entry_.notes.push_back("items read their neighbours along axis " +
+                             std::to_string(pattern.stencil_axis) +
+                             ", so a launch too wide for a core's cache runs in tiles");
+    }
+
     llvm::Constant* run = build_run();
     llvm::Constant* finish = llvm::ConstantPointerNull::get(builder_.getPtrTy());
     if (!reductions_.empty()) finish = build_finish();
     llvm::Constant* fields = llvm::ConstantStruct::getAnon(
         {run, finish, builder_.getInt64(partial_bytes_), builder_.getInt32(cost.instructions),
-         builder_.getInt32(cost.has_loops ? 1 : 0)});
+         builder_.getInt32(cost.has_loops ? 1 : 0), list_accumulated_views(),
+         builder_.getInt32(scatter_.views.size()), builder_.getInt32(streamed_bytes_),
+         builder_.getInt32(pattern.stencil_axis), builder_.getInt32(pattern.stencil_bytes)});
     module_.insertGlobalVariable(new llvm::GlobalVariable(
         fields->getType(), true, llvm::GlobalValue::ExternalLinkage, fields, entry_.symbol));
   }
@@ -78,6 +86,43 @@ class WrapperBuilder {
     const Slot* slot;
     std::uint64_t offset;  // Within a partial.
   };
+
+  llvm::Constant* list_accumulated_views() {
+    static_assert(std::has_unique_object_representations_v<abi::AccumulatedView>);
+    if (scatter_.views.empty()) return llvm::ConstantPointerNull::get(builder_.getPtrTy());
+    llvm::Constant* bytes = llvm::ConstantDataArray::get(
+        module_.getContext(),
+        llvm::ArrayRef(reinterpret_cast<const std::uint8_t*>(scatter_.views.data()),
+                       scatter_.views.size() * sizeof(abi::AccumulatedView)));
+    auto* list = new llvm::GlobalVariable(module_, bytes->getType(), true,
+                                          llvm::GlobalValue::PrivateLinkage, bytes);
+    list->setAlignment(llvm::Align::Of<abi::AccumulatedView>());
+    return list;
+  }
+
+  // Calls `emit` for code that runs if the mode has `bit`.
+  void emit_under(Value* mode, abi::CpuMode bit, llvm::function_ref<void()> emit) {
+    BasicBlock* then = new_block("then");
+    BasicBlock* after = new_block("after");
+    builder_.CreateCondBr(builder_.CreateIsNull(builder_.CreateAnd(mode, bit)), after, then);
+    builder_.SetInsertPoint(then);
+    emit();
+    builder_.CreateBr(after);
+    builder_.SetInsertPoint(after);
+  }
+
+  // The item's arguments for a slot that is no reduction.
+  std::vector<Value*> read_slot(const ArgumentBlock& block, std::size_t slot, Value* shifts) {
+    std::vector<Value*> values =
+        block.slot(layout_.slots[slot], assumptions_of(entry_.variant, slot));
+    for (const auto& [position, view] : llvm::enumerate(scatter_.views)) {
+      if (view.offset != layout_.slots[slot].offset) continue;
+      Value* shift = ArgumentBlock(builder_, shifts).word(position * kWord);
+      values[0] = builder_.CreateIntToPtr(builder_.CreateAdd(block.word(view.offset), shift),
+                                          builder_.getPtrTy());
+    }
+    return values;
+  }
 
   llvm::Function* start(const char* suffix, llvm::ArrayRef<llvm::Type*> parameters) {
     llvm::Function* function = start_function(
@@ -113,15 +158,12 @@ class WrapperBuilder {
   // Runs items [first, last) row by row, up to the first failure. Leaves the builder after them.
   void emit_loops(Value* header, Value* first, Value* last, llvm::ArrayRef<Value*> arguments) {
     const ArgumentBlock block(builder_, header);
-    const Row made = add_row(item_, signature_, tools_.options.lanes, tools_);
-    entry_.lanes = made.lanes;
-    llvm::append_range(entry_.notes, made.notes);
     std::vector<Value*> index;
     const auto call_row = [&](Value* end) {
       std::vector<Value*> all{header, end};
       llvm::append_range(all, index);
       llvm::append_range(all, arguments);
-      return builder_.CreateCall(made.function, all);
+      return builder_.CreateCall(row_.function, all);
     };
     const int rank = signature_.index_rank;
     if (rank == 0) {
@@ -213,10 +255,18 @@ class WrapperBuilder {
     llvm::Function* loops = build_loops();
     llvm::Type* pointer = builder_.getPtrTy();
     llvm::Type* word = builder_.getInt64Ty();
-    llvm::Function* run = start(".run", {pointer, word, word, pointer});
+    llvm::Function* run = start(".run", {pointer, word, word, pointer, word, pointer});
+    Value* partial = run->getArg(3);
+    Value* mode = run->getArg(4);
     const ArgumentBlock block(builder_, run->getArg(0));
     Value* accumulators = make_accumulators();
     return_if_failed(block);
+    const auto copy_partial = [&](Value* to, Value* from) {
+      builder_.CreateMemCpy(to, llvm::Align(kWord), from, llvm::Align(kWord), partial_bytes_);
+    };
+    if (!reductions_.empty()) {
+      emit_under(mode, abi::kResume, [&] { copy_partial(accumulators, partial); });
+    }
 
     std::vector<Value*> arguments{run->getArg(0), run->getArg(1), run->getArg(2)};
     auto reduction = reductions_.begin();
@@ -224,14 +274,20 @@ class WrapperBuilder {
       if (layout_.slots[i].is_reduction()) {
         arguments.push_back(at_offset(builder_, accumulators, (reduction++)->offset));
       } else {
-        llvm::append_range(arguments,
-                           block.slot(layout_.slots[i], assumptions_of(entry_.variant, i)));
+        llvm::append_range(arguments, read_slot(block, i, run->getArg(5)));
       }
     }
     if (signature_.result) arguments.push_back(block.pointer(layout_.result_offset));
+    arguments.push_back(mode);
     builder_.CreateCall(loops, arguments);
-    builder_.CreateMemCpy(run->getArg(3), llvm::Align(kWord), accumulators, llvm::Align(kWord),
-                          partial_bytes_);
+    copy_partial(partial, accumulators);
+    if (streamed_bytes_ != 0) {
+      // No other kind of store or lock is sure to order streamed stores.
+      emit_under(mode, abi::kStream, [&] {
+        builder_.CreateCall(
+            module_.getOrInsertFunction("llvm.x86.sse.sfence", builder_.getVoidTy()));
+      });
+    }
     builder_.CreateRetVoid();
     return run;
   }
@@ -278,6 +334,9 @@ class WrapperBuilder {
   llvm::IRBuilder<> builder_;
   std::vector<Reduction> reductions_;
   std::uint64_t partial_bytes_ = 0;
+  ScatterPlan scatter_;
+  Row row_;
+  std::uint32_t streamed_bytes_ = 0;
 };
 
 }  // namespace

@@ -38,8 +38,18 @@ TEST(CpuCode, SumsInVectorsWithoutFastMath) {
 TEST(CpuCode, CallsVectorMathAtFullWidth) {
   const std::string kernel =
       "KILN_KERNEL void k(Index<1> i, View<float> x) { x[i] = std::erf(std::exp(x[i])); }";
-  EXPECT_TRUE(holds(disassemble(kernel, "--target x86-64-v4 --fast-math --no-bounds-checks"),
-                    {"_ZGVeN16v_expf", "_ZGVeN16v_erff"}));
+  const std::string code = disassemble(kernel, "--target x86-64-v4 --fast-math --no-bounds-checks");
+  EXPECT_TRUE(holds(code, {"_ZGVeN16v_erff"}));
+  EXPECT_FALSE(holds(code, {"expf"}));
+}
+
+TEST(CpuCode, ComputesCommonMathInVectorsWhereThereIsFusedMultiplyAdd) {
+  const std::string kernel =
+      "KILN_KERNEL void k(Index<1> i, View<double> x) { x[i] = std::log(x[i]); }";
+  const std::string code = disassemble(kernel, "--target x86-64-v3 --no-bounds-checks");
+  EXPECT_TRUE(holds(code, {"vdivpd", "ymm"}));
+  EXPECT_FALSE(holds(code, {"<log@plt>"}));
+  EXPECT_TRUE(holds(disassemble(kernel, "--target x86-64-v2"), {"<log@plt>"}));
 }
 
 TEST(CpuCode, GdbStopsOnAKernelsLine) {

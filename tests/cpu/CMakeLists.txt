@@ -9,7 +9,7 @@ target_link_libraries(cpu-fixture PRIVATE kiln_kernel)
 set_target_properties(cpu-fixture PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 kiln_add_test(cpu
-  SOURCES chunking_test.cpp device_test.cpp queue_test.cpp registry_test.cpp
+  SOURCES chunking_test.cpp device_test.cpp memory_test.cpp queue_test.cpp registry_test.cpp
   USES kiln_backends kiln_device_api kiln_image kiln_platform)
 target_compile_definitions(test-cpu PRIVATE FIXTURE="$<TARGET_FILE:cpu-fixture>")
 add_dependencies(test-cpu cpu-fixture)

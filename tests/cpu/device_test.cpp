@@ -80,7 +80,8 @@ TEST(CpuDevice, AlignsLargeSlabsAndRefusesImpossibleOnes) {
     const Slab slab =
         device->reserve(device->info().memory_bytes / 16, MemoryKind::device).value_or(Slab{});
     ASSERT_NE(slab.host, nullptr);
-    EXPECT_EQ(slab.address % (2 << 20), 0);
+    EXPECT_EQ(slab.address % Device::kSlabAlignment, 0);
+    EXPECT_LT(slab.address % (2 << 20), 256 << 10);
     device->release(slab.id);
   }
 }

@@ -6,15 +6,19 @@
 
 namespace {
 
+using kiln::abi::CpuMode;
+
 const kiln::cpu::FixtureArguments& given(const void* arguments) {
   return *static_cast<const kiln::cpu::FixtureArguments*>(arguments);
 }
 
-void visit(const void* arguments, std::int64_t first, std::int64_t last, void* /*partial*/) {
+void visit(const void* arguments, std::int64_t first, std::int64_t last, void* /*partial*/,
+           CpuMode /*mode*/, const std::int64_t* /*shifts*/) {
   (*given(arguments).body)(first, last);
 }
 
-void sum(const void* arguments, std::int64_t first, std::int64_t last, void* partial) {
+void sum(const void* arguments, std::int64_t first, std::int64_t last, void* partial,
+         CpuMode /*mode*/, const std::int64_t* /*shifts*/) {
   *static_cast<double*>(partial) = (*given(arguments).body)(first, last);
 }
 
@@ -24,7 +28,8 @@ void finish_sum(const void* arguments, const void* partials, std::int64_t count)
   }
 }
 
-void mix_cells(const void* arguments, std::int64_t first, std::int64_t last, void* /*partial*/) {
+void mix_cells(const void* arguments, std::int64_t first, std::int64_t last, void* /*partial*/,
+               CpuMode /*mode*/, const std::int64_t* /*shifts*/) {
   std::uint64_t* cells = given(arguments).cells;
   const std::uint64_t value = given(arguments).value;
   for (std::int64_t item = first; item < last; ++item) cells[item] = (cells[item] * 3) + value;

@@ -1,0 +1,37 @@
+// How an item's addresses move with its index. The answers only steer speed, so they may be
+// guesses.
+#pragma once
+
+#include <cstdint>
+#include <kiln/image.hpp>
+#include <kiln/signature.hpp>
+#include <string>
+#include <vector>
+
+namespace llvm {
+class Function;
+class StoreInst;
+}  // namespace llvm
+
+namespace kiln::compiler {
+
+/// A view that items never read, and of which a row of items fills stretches without gaps.
+struct Output {
+  std::string path;
+  std::uint32_t step_bytes = 0;  ///< From one item to the next.
+  std::uint32_t item_bytes = 0;  ///< In all stretches together.
+  /// By address. Each address is arithmetic on the item's parameters alone, and cannot trap.
+  std::vector<llvm::StoreInst*> stores;
+};
+
+struct AccessPattern {
+  std::vector<Output> outputs;
+  /// As in abi::CpuEntry.
+  std::uint32_t stencil_axis = 0;
+  std::uint32_t stencil_bytes = 0;
+};
+
+AccessPattern find_access_pattern(llvm::Function& item, const Signature& signature,
+                                  const Variant& variant);
+
+}  // namespace kiln::compiler

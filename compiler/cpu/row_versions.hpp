@@ -1,0 +1,34 @@
+// A row of items, compiled once or twice, that suits the mode of each call.
+#pragma once
+
+#include <cstdint>
+
+#include "compiler/cpu/access_pattern.hpp"
+#include "compiler/cpu/row.hpp"
+#include "compiler/cpu/scatter.hpp"
+
+namespace kiln::compiler {
+
+struct ItemCost {
+  std::uint32_t instructions = 0;  ///< As abi::CpuEntry::item_cost.
+  std::uint32_t float_operations = 0;
+  bool has_loops = false;
+};
+
+ItemCost estimate_cost(const llvm::Function& item);
+
+/// Moves the item's code into a function that also takes an abi::CpuMode, as its last parameter.
+llvm::Function* add_mode_parameter(llvm::Function& item);
+
+/// For an item that has been through plan_scatter.
+Row add_scatter_row(llvm::Function& item, const Signature& signature, const ScatterPlan& plan,
+                    const ItemCost& cost, const CpuTools& tools);
+
+/// Gives `row` a second version, which writes whole cache lines of `outputs` past the caches under
+/// abi::kStream, if the item waits on memory more than it computes. Returns the bytes that each
+/// item then streams, or 0.
+std::uint32_t add_streaming(Row& row, llvm::Function& item, const Signature& signature,
+                            const std::vector<Output>& outputs, const ItemCost& cost,
+                            const CpuTools& tools);
+
+}  // namespace kiln::compiler
