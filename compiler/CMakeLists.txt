@@ -77,7 +77,33 @@ add_library(kiln_compiler SHARED
   passes/reductions.cpp
   passes/reports.cpp
   passes/sites.cpp
+  vulkan/accesses.cpp
+  vulkan/arrays.cpp
+  vulkan/atomics.cpp
+  vulkan/exact_math.cpp
+  vulkan/float_intrinsics.cpp
+  vulkan/integer_intrinsics.cpp
+  vulkan/loop_cap.cpp
+  vulkan/operations.cpp
+  vulkan/parameter.cpp
+  vulkan/scalars.cpp
+  vulkan/shim.cpp
+  vulkan/spirv_module.cpp
+  vulkan/structure.cpp
+  vulkan/tables.cpp
+  vulkan/values.cpp
+  vulkan/vulkan_target.cpp
+  vulkan/wide_integers.cpp
+  vulkan/write_access.cpp
+  vulkan/write_arithmetic.cpp
+  vulkan/write_operation.cpp
+  vulkan/write_shader.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
+set_source_files_properties(vulkan/exact_math.cpp PROPERTIES
+  OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/vulkan/exact_arithmetic.hpp
+  COMPILE_DEFINITIONS KILN_EXACT_ARITHMETIC="${CMAKE_CURRENT_SOURCE_DIR}/vulkan/exact_arithmetic.hpp")
+find_path(KILN_SPIRV_INCLUDE_DIR spirv/unified1/spirv.hpp REQUIRED)
+target_include_directories(kiln_compiler SYSTEM PRIVATE ${KILN_SPIRV_INCLUDE_DIR})
 # This code only steers LLVM, so optimising it would cost build time and save nothing.
 target_compile_options(kiln_compiler PRIVATE -O0)
 target_link_libraries(kiln_compiler PRIVATE kiln_image kiln_platform ${KILN_LIB_lldELF}

@@ -54,7 +54,8 @@ void with_context(const std::function<void(llvm::LLVMContext&)>& work) {
 
 TargetFamily family_of(const Target& target) {
   std::string known;
-  for (const TargetFamily& family : {cpu_family(), nvptx_family(), amdgpu_family()}) {
+  for (const TargetFamily& family :
+       {cpu_family(), nvptx_family(), amdgpu_family(), vulkan_family()}) {
     if (family.knows(target)) return family;
     known.append(known.empty() ? "" : "; ").append(family.names);
   }
@@ -108,11 +109,15 @@ class LlvmCompiler final : public Compiler {
 
 }  // namespace
 
-const Signature& signature_of(const ModuleContents& contents, const Entry& entry) {
+const KernelInfo& kernel_of(const ModuleContents& contents, const Entry& entry) {
   for (const KernelInfo& kernel : contents.kernels) {
-    if (kernel.signature.name == entry.kernel) return kernel.signature;
+    if (kernel.signature.name == entry.kernel) return kernel;
   }
   fail(ErrorCode::not_found, "the module has no kernel '{}'", entry.kernel);
+}
+
+const Signature& signature_of(const ModuleContents& contents, const Entry& entry) {
+  return kernel_of(contents, entry).signature;
 }
 
 }  // namespace kiln::compiler

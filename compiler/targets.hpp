@@ -22,7 +22,9 @@ struct TargetFamily {
 TargetFamily cpu_family();
 TargetFamily nvptx_family();
 TargetFamily amdgpu_family();
+TargetFamily vulkan_family();
 
+const KernelInfo& kernel_of(const ModuleContents& contents, const Entry& entry);
 const Signature& signature_of(const ModuleContents& contents, const Entry& entry);
 
 }  // namespace kiln::compiler

@@ -26,11 +26,11 @@ std::vector<std::string> math_candidates(GpuVendor vendor) {
   if (vendor == GpuVendor::nvidia) {
     add("nvvm/libdevice/libdevice.10.bc",
         {environment("CUDA_HOME"), environment("CUDA_PATH"), "/usr/local/cuda", "/usr/lib/cuda"});
-  } else {
+  } else if (vendor == GpuVendor::amd) {
     add("amdgcn/bitcode/ocml.bc",
         {environment("ROCM_PATH"), "/opt/rocm", "/usr/lib/x86_64-linux-gnu"});
   }
-  add(vendor == GpuVendor::nvidia ? "nvptx64--.bc" : "amdgcn-amd-amdhsa.bc",
+  add(vendor == GpuVendor::amd ? "amdgcn-amd-amdhsa.bc" : "nvptx64--.bc",
       {"/usr/lib/clc", "/usr/lib64/clc", "/usr/share/clc"});
   return paths;
 }
@@ -40,14 +40,14 @@ std::vector<std::string> math_candidates(GpuVendor vendor) {
 std::optional<GpuVendor> gpu_vendor_of(std::string_view target) {
   if (target.starts_with("sm_")) return GpuVendor::nvidia;
   if (target.starts_with("gfx")) return GpuVendor::amd;
+  if (target == abi::kVulkanTarget) return GpuVendor::any;
   return std::nullopt;
 }
 
-bool has_narrow_variants(std::string_view target) {
-  return gpu_vendor_of(target).has_value() || target == abi::kVulkanTarget;
-}
+bool has_narrow_variants(std::string_view target) { return gpu_vendor_of(target).has_value(); }
 
 const char* gpu_math_variable(GpuVendor vendor) {
+  if (vendor == GpuVendor::any) return "KILN_VULKAN_MATH";
   return vendor == GpuVendor::nvidia ? "KILN_CUDA_MATH" : "KILN_AMDGPU_MATH";
 }
 

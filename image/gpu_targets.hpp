@@ -8,7 +8,8 @@
 
 namespace kiln {
 
-enum class GpuVendor : std::uint8_t { nvidia, amd };
+/// Code for Vulkan runs on `any`.
+enum class GpuVendor : std::uint8_t { nvidia, amd, any };
 
 /// By the form of the name alone.
 std::optional<GpuVendor> gpu_vendor_of(std::string_view target);

@@ -42,7 +42,8 @@ void build(const BuildRequest& request) {
   check_is_no_input(request.depfile, inputs);
 
   if (native) {
-    outputs.append(request.output, inspect_module(built.bytes, request.file).images.at(0).code);
+    outputs.append(request.output,
+                   native_code(inspect_module(built.bytes, request.file).images.at(0)));
   } else {
     outputs.append(request.output, built.bytes);
   }

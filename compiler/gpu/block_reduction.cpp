@@ -73,15 +73,23 @@ void combine_atomically(llvm::IRBuilder<>& builder, const GpuShim& shim, const S
 
 BlockReduction::BlockReduction(llvm::IRBuilder<>& builder, const GpuShim& shim)
     : builder_(builder), shim_(shim) {
-  Value* threads = builder.getInt32(1);
-  thread_ = builder.getInt32(0);
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    thread_ = builder.CreateAdd(
-        thread_, builder.CreateMul(threads, shim.place(builder, Place::thread, axis)));
-    threads = builder.CreateMul(threads, shim.place(builder, Place::block_threads, axis));
+  if (const NativeWaves* native = shim.native_waves()) {
+    place_ = native->wave_place(builder);
+    is_first_ = builder.CreateAnd(place_.leads, builder.CreateIsNull(place_.wave));
+  } else {
+    Value* threads = builder.getInt32(1);
+    Value* thread = builder.getInt32(0);
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      thread = builder.CreateAdd(
+          thread, builder.CreateMul(threads, shim.place(builder, Place::thread, axis)));
+      threads = builder.CreateMul(threads, shim.place(builder, Place::block_threads, axis));
+    }
+    Value* size = builder.getInt32(shim.wave_threads());
+    lane_ = builder.CreateURem(thread, size);
+    place_ = {builder.CreateIsNull(lane_), builder.CreateUDiv(thread, size),
+              builder.CreateUDiv(threads, size)};
+    is_first_ = builder.CreateIsNull(thread);
   }
-  lane_ = builder.CreateURem(thread_, builder.getInt32(shim.wave_threads()));
-  waves_ = builder.CreateUDiv(threads, builder.getInt32(shim.wave_threads()));
 
   llvm::Type* row =
       llvm::ArrayType::get(builder.getInt64Ty(), abi::kGpuMaxBlockThreads / shim.wave_threads());
@@ -110,6 +118,8 @@ Value* BlockReduction::exchange(Value* value, unsigned distance) {
 }
 
 void BlockReduction::reduce(const Slot& slot, Value* value, llvm::function_ref<void(Value*)> use) {
+  if (const NativeWaves* native = shim_.native_waves())
+    value = native->reduce(builder_, slot, value);
   for (unsigned distance = shim_.wave_threads() / 2; distance != 0; distance /= 2) {
     value = combine(builder_, slot, value, exchange(value, distance));
   }
@@ -119,18 +129,15 @@ void BlockReduction::reduce(const Slot& slot, Value* value, llvm::function_ref<v
     return builder_.CreateInBoundsGEP(totals_->getValueType(), totals_,
                                       {builder_.getInt32(0), row, wave});
   };
-  emit_if(builder_, builder_.CreateIsNull(lane_), [&] {
-    Value* wave = builder_.CreateUDiv(thread_, builder_.getInt32(shim_.wave_threads()));
-    builder_.CreateStore(value, total_of(wave));
-  });
+  emit_if(builder_, place_.leads, [&] { builder_.CreateStore(value, total_of(place_.wave)); });
   shim_.barrier(builder_);
 
-  emit_if(builder_, builder_.CreateIsNull(thread_), [&] {
+  emit_if(builder_, is_first_, [&] {
     llvm::Type* type = value->getType();
     Value* total = add_local(builder_, type);
     builder_.CreateStore(value, total);
     Value* one = builder_.getInt32(1);
-    emit_loop(builder_, one, waves_, one, Unroll::never, [&](Value* wave) {
+    emit_loop(builder_, one, place_.waves, one, Unroll::never, [&](Value* wave) {
       Value* so_far = builder_.CreateLoad(type, total);
       Value* more = builder_.CreateLoad(type, total_of(wave));
       builder_.CreateStore(combine(builder_, slot, so_far, more), total);

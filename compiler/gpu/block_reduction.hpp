@@ -29,9 +29,9 @@ class BlockReduction {
 
   llvm::IRBuilder<>& builder_;
   const GpuShim& shim_;
-  llvm::Value* thread_ = nullptr;
-  llvm::Value* lane_ = nullptr;
-  llvm::Value* waves_ = nullptr;
+  WavePlace place_;
+  llvm::Value* is_first_ = nullptr;  ///< In the block.
+  llvm::Value* lane_ = nullptr;      ///< For exchange().
   /// Two rows of a word per wave. They take turns, so one barrier per component is enough.
   llvm::GlobalVariable* totals_ = nullptr;
   llvm::Value* row_ = nullptr;  ///< A local: whose turn it is.

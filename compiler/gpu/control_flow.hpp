@@ -23,7 +23,21 @@ inline void emit_if(llvm::IRBuilder<>& builder, llvm::Value* condition,
   builder.SetInsertPoint(after);
 }
 
-enum class Unroll : std::uint8_t { never, fully };
+/// Lets `body` add blocks in the middle of one, just before `instruction`.
+inline void emit_before(llvm::IRBuilder<>& builder, llvm::Instruction& instruction,
+                        llvm::function_ref<void()> body) {
+  llvm::BasicBlock* before = instruction.getParent();
+  llvm::BasicBlock* rest = before->splitBasicBlock(&instruction);
+  before->getTerminator()->eraseFromParent();
+  builder.SetInsertPoint(before);
+  body();
+  builder.CreateBr(rest);
+  builder.SetInsertPoint(&instruction);
+}
+
+/// All but `freely` are for a wrapper's own loops, and give them this mark.
+enum class Unroll : std::uint8_t { never, fully, freely };
+inline constexpr const char* kWrapperLoopMark = "kiln.wrapper";
 
 /// Counts in unsigned numbers from `first` up to, but without, `end`. The count cannot wrap.
 inline void emit_loop(llvm::IRBuilder<>& builder, llvm::Value* first, llvm::Value* end,
@@ -40,15 +54,17 @@ inline void emit_loop(llvm::IRBuilder<>& builder, llvm::Value* first, llvm::Valu
   count->addIncoming(builder.CreateNUWAdd(count, step), builder.GetInsertBlock());
   llvm::BranchInst* again = builder.CreateCondBr(
       builder.CreateICmpULT(step, builder.CreateNUWSub(end, count)), loop, after);
+  builder.SetInsertPoint(after);
+  if (unroll == Unroll::freely) return;
 
   llvm::LLVMContext& context = builder.getContext();
   llvm::Metadata* hint = llvm::MDString::get(
       context, unroll == Unroll::fully ? "llvm.loop.unroll.full" : "llvm.loop.unroll.disable");
-  llvm::MDNode* id =
-      llvm::MDNode::getDistinct(context, {nullptr, llvm::MDNode::get(context, hint)});
+  llvm::Metadata* mark = llvm::MDString::get(context, kWrapperLoopMark);
+  llvm::MDNode* id = llvm::MDNode::getDistinct(
+      context, {nullptr, llvm::MDNode::get(context, hint), llvm::MDNode::get(context, mark)});
   id->replaceOperandWith(0, id);
   again->setMetadata(llvm::LLVMContext::MD_loop, id);
-  builder.SetInsertPoint(after);
 }
 
 /// A variable of the builder's function, as a generic pointer.

@@ -111,6 +111,11 @@ Value* fast_sine(llvm::IRBuilder<>& builder, Value* angle, unsigned quarter_turn
   return builder.CreateSelect(has_bit(2), builder.CreateFNeg(size), size);
 }
 
+const char* vendors_choice(GpuVendor vendor) {
+  if (vendor == GpuVendor::any) return "";
+  return vendor == GpuVendor::nvidia ? "the CUDA Toolkit or " : "ROCm's device libraries or ";
+}
+
 // libdevice, ocml or libclc, told apart by the names that they define.
 class MathLibrary {
  public:
@@ -118,10 +123,9 @@ class MathLibrary {
       : vendor_(vendor), path_(find_gpu_math(vendor)) {
     if (path_.empty()) {
       fail(ErrorCode::unsupported,
-           "a kernel calls '{}', and there is no math library for this GPU. Install {} or libclc, "
+           "a kernel calls '{}', and there is no math library for this GPU. Install {}libclc, "
            "or name a library's bitcode file in {}",
-           first_need, vendor == GpuVendor::nvidia ? "the CUDA Toolkit" : "ROCm's device libraries",
-           gpu_math_variable(vendor));
+           first_need, vendors_choice(vendor), gpu_math_variable(vendor));
     }
     auto file = llvm::MemoryBuffer::getFile(path_, false, false);
     if (!file) refuse_library(file.getError().message());
@@ -131,6 +135,7 @@ class MathLibrary {
     if (module_->getTargetTriple().getArch() != user.getTargetTriple().getArch()) {
       refuse_library(fmt::format("it is for '{}'", module_->getTargetTriple().str()));
     }
+    if (vendor == GpuVendor::any && !is_neutral()) refuse_library("it is not libclc");
     module_->setTargetTriple(user.getTargetTriple());
     module_->setDataLayout(user.getDataLayout());
   }

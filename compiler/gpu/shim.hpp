@@ -5,11 +5,12 @@
 
 #include <cstdint>
 
+#include "image/argument_layout.hpp"
 #include "image/gpu_targets.hpp"
 
 namespace kiln::compiler {
 
-/// Both vendors number these address spaces alike.
+/// All vendors number these address spaces alike.
 inline constexpr unsigned kGlobalSpace = 1;
 inline constexpr unsigned kSharedSpace = 3;
 
@@ -21,10 +22,31 @@ enum class Place : std::uint8_t {
   grid_threads,   ///< The size of the grid, in threads.
 };
 
+/// Where a thread is among its block's waves.
+struct WavePlace {
+  llvm::Value* leads = nullptr;  ///< An i1 that holds for one thread of each wave.
+  llvm::Value* wave = nullptr;
+  llvm::Value* waves = nullptr;
+};
+
+/// Waves whose size the driver chooses, and that it reduces across by itself.
+class NativeWaves {
+ public:
+  virtual WavePlace wave_place(llvm::IRBuilder<>& builder) const = 0;
+  /// Combines one component of a reduction. The whole wave must reach it.
+  virtual llvm::Value* reduce(llvm::IRBuilder<>& builder, const Slot& slot,
+                              llvm::Value* value) const = 0;
+
+ protected:
+  ~NativeWaves() = default;
+};
+
 class GpuShim {
  public:
   virtual GpuVendor vendor() const = 0;
+  /// With native waves, the fewest that one can have.
   virtual unsigned wave_threads() const = 0;
+  virtual const NativeWaves* native_waves() const { return nullptr; }
   /// The scope of atomics that every thread of the device sees.
   virtual llvm::SyncScope::ID device_scope(llvm::LLVMContext& context) const = 0;
 

@@ -15,6 +15,7 @@
 #include "compiler/gpu/lower.hpp"
 #include "compiler/item.hpp"
 #include "compiler/machine_code.hpp"
+#include "compiler/nvptx/machine.hpp"
 #include "compiler/targets.hpp"
 #include "image/gpu_abi.hpp"
 
@@ -24,7 +25,6 @@ namespace {
 using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
 
-constexpr const char* kTriple = "nvptx64-nvidia-cuda";
 constexpr unsigned kOldestChip = 75;
 constexpr unsigned kWarpThreads = 32;
 
@@ -35,21 +35,9 @@ unsigned chip_of(const Target& target) {
   return name.consume_front("sm_") && !name.getAsInteger(10, chip) ? chip : 0;
 }
 
-// With no features, LLVM writes the oldest PTX version that has the chip, which most drivers read.
-std::unique_ptr<llvm::TargetMachine> machine_for(const std::string& chip) {
-  static std::once_flag registered;
-  std::call_once(registered, [] {
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
-  });
-  return make_machine(kTriple, chip, "", true);
-}
-
 bool knows(const Target& target) {
   return chip_of(target) >= kOldestChip &&
-         machine_for("sm_75")->getMCSubtargetInfo()->isCPUStringValid(target.name);
+         nvptx_machine()->getMCSubtargetInfo()->isCPUStringValid(target.name);
 }
 
 class NvptxShim final : public GpuShim {
@@ -142,7 +130,7 @@ void keep_only_line_directives(llvm::Module& module) {
 }
 
 void generate(llvm::Module& module, const ModuleContents& contents, Image& image) {
-  const std::unique_ptr<llvm::TargetMachine> machine = machine_for(image.target.name);
+  const std::unique_ptr<llvm::TargetMachine> machine = nvptx_machine(image.target.name);
   keep_only_line_directives(module);
   lower_for_gpu(module, *machine, NvptxShim(chip_of(image.target)), contents, image);
   const std::string text = emit_assembly(module, *machine);
@@ -151,6 +139,18 @@ void generate(llvm::Module& module, const ModuleContents& contents, Image& image
 }
 
 }  // namespace
+
+// With no features, LLVM writes the oldest PTX version that has the chip, which most drivers read.
+std::unique_ptr<llvm::TargetMachine> nvptx_machine(const std::string& chip) {
+  static std::once_flag registered;
+  std::call_once(registered, [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+  });
+  return make_machine("nvptx64-nvidia-cuda", chip, "", true);
+}
 
 TargetFamily nvptx_family() {
   return {"NVIDIA chips from sm_75 on, such as sm_80, sm_90 and sm_120", knows, generate};

@@ -8,6 +8,7 @@
 #include "core/modules/variant_text.hpp"
 #include "image/gpu_targets.hpp"
 #include "image/module_file.hpp"
+#include "image/vulkan_image.hpp"
 #include "platform/fail.hpp"
 #include "platform/files.hpp"
 #include "platform/fork.hpp"
@@ -124,6 +125,13 @@ ModuleInfo inspect_module(std::span<const std::byte> bytes, std::string_view nam
   info.images = std::move(contents.images);
   info.portable_bytes = contents.portable.size();
   return info;
+}
+
+std::vector<std::byte> native_code(const Image& image) {
+  if (image.target.name != abi::kVulkanTarget) return image.code;
+  const std::vector<std::uint32_t> spirv = link_vulkan_code(decode_vulkan_code(image));
+  const auto bytes = std::as_bytes(std::span(spirv));
+  return {bytes.begin(), bytes.end()};
 }
 
 ModuleInfo inspect_module_file(const std::string& path) {

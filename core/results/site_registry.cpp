@@ -5,6 +5,11 @@
 namespace kiln::detail {
 namespace {
 
+// What the site after a kernel's last means. No item is to blame, since several share the limit.
+constexpr const char* kLoopsWereCut =
+    "its driver ended the kernel's loops early, so the results are wrong. It allows a group of "
+    "neighbouring work items 65,535 iterations in all. Use a newer driver, or shorter loops";
+
 // A site that cannot be formatted must not hide that it was reached.
 std::string text_of(const Site& site, std::span<const std::uint64_t> words,
                     std::span<const Slot> slots) {
@@ -36,16 +41,18 @@ SiteRegistry::Found SiteRegistry::find(std::uint64_t site) const {
   const auto next = tables_.upper_bound(site);
   if (next == tables_.begin()) return {};
   const auto& [base, table] = *std::prev(next);
-  if (site - base >= table.kernel.sites.size()) return {};
-  return {&table, &table.kernel.sites[site - base]};
+  const std::vector<Site>& sites = table.kernel.sites;
+  if (site - base > sites.size()) return {};
+  return {&table, site - base == sites.size() ? nullptr : &sites[site - base]};
 }
 
 KernelError SiteRegistry::describe_failure(const abi::ResultBuffer& result) const {
   const auto [table, site] = find(result.site);
-  if (site == nullptr) {
+  if (table == nullptr) {
     return {"an unknown kernel", "unknown", 0, {}, "the result buffer was overwritten"};
   }
   const Signature& signature = table->kernel.signature;
+  if (site == nullptr) return {signature.name, "the device", 0, {}, kLoopsWereCut};
   const Shape item(std::span(result.item).first(static_cast<std::size_t>(signature.index_rank)));
   const auto words =
       std::span(result.words).first(std::min(site->word_count(), std::size(result.words)));

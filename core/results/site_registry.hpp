@@ -41,7 +41,7 @@ class SiteRegistry {
   };
   struct Found {
     const Table* table = nullptr;
-    const Site* site = nullptr;
+    const Site* site = nullptr;  ///< Also null for the one after a table's last.
   };
   struct Dropped {
     std::uint64_t base = 0;

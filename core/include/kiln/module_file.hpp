@@ -37,7 +37,7 @@ struct ModuleInfo {
   std::uint32_t format = 0;
   CompileOptions options;
   std::vector<Signature> kernels;
-  std::vector<Image> images;       ///< Each one's code is in its target's native form.
+  std::vector<Image> images;       ///< See native_code().
   std::size_t portable_bytes = 0;  ///< The size of the bitcode; 0 if there is none.
 };
 
@@ -47,6 +47,9 @@ KILN_API bool is_module_file(std::span<const std::byte> bytes);
 /// Throws invalid_file, as Executor::load() would, for a truncated, damaged or newer file.
 KILN_API ModuleInfo inspect_module(std::span<const std::byte> bytes, std::string_view name);
 KILN_API ModuleInfo inspect_module_file(const std::string& path);
+
+/// An image as its target's own tools read it: an ELF file, PTX, or one SPIR-V module.
+KILN_API std::vector<std::byte> native_code(const Image& image);
 
 /// Such as "general" or "r=2; unit stride: out, in; unaliased: out, in".
 KILN_API std::string describe_variant(const Signature& kernel, const Variant& variant);
