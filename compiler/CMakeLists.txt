@@ -42,6 +42,23 @@ add_library(kiln_compiler SHARED
   amdgpu/elf_section.cpp
   cpu/access_pattern.cpp
   cpu/cpu_target.cpp
+  cpu/lanes/checks.cpp
+  cpu/lanes/control.cpp
+  cpu/lanes/cost.cpp
+  cpu/lanes/failures.cpp
+  cpu/lanes/flow.cpp
+  cpu/lanes/hoist.cpp
+  cpu/lanes/instructions.cpp
+  cpu/lanes/lanes.cpp
+  cpu/lanes/locals.cpp
+  cpu/lanes/masks.cpp
+  cpu/lanes/memory.cpp
+  cpu/lanes/neighbours.cpp
+  cpu/lanes/pack.cpp
+  cpu/lanes/prepare.cpp
+  cpu/lanes/row_loop.cpp
+  cpu/lanes/shapes.cpp
+  cpu/lanes/strides.cpp
   cpu/row.cpp
   cpu/specialise.cpp
   cpu/system_math.cpp

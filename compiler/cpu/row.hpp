@@ -8,8 +8,10 @@
 
 namespace llvm {
 class Function;
+class IRBuilderBase;
 class TargetLibraryInfoImpl;
 class TargetMachine;
+class Type;
 }  // namespace llvm
 
 namespace kiln::compiler {
@@ -25,6 +27,9 @@ struct CpuTools {
   Optimizer& optimizer;
 };
 
+/// How many parameters a row's function has ahead of the item's.
+inline constexpr unsigned kRowParameters = 2;
+
 struct Row {
   /// `i1 (ptr argument block, i64 end, the item's parameters...)`, to be inlined. It runs the items
   /// from the given index up to `end` along the last axis, at least one, and returns whether one
@@ -37,5 +42,9 @@ struct Row {
 /// `item` comes from specialise_item, and is left as it is. It may have more parameters after those
 /// of item.hpp. `lanes` is as in CompileOptions.
 Row add_row(llvm::Function& item, const Signature& signature, int lanes, const CpuTools& tools);
+
+/// Adds an internal function with a row's parameters, and points `builder` into it.
+llvm::Function* start_row_function(llvm::IRBuilderBase& builder, llvm::Function& item,
+                                   llvm::Type* result, const char* suffix);
 
 }  // namespace kiln::compiler

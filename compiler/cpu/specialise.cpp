@@ -5,6 +5,7 @@
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -20,6 +21,9 @@ namespace {
 void assume_variant(llvm::Function& item, const Signature& signature, const Variant& variant) {
   llvm::IRBuilder<> builder(item.getContext());
   const ArgumentLayout layout = lay_out_arguments(signature);
+  const llvm::Attribute not_negative =
+      llvm::Attribute::get(item.getContext(), llvm::Attribute::Range,
+                           llvm::ConstantRange(llvm::APInt(64, 0), llvm::APInt::getSignMask(64)));
   unsigned position = signature.index_rank;
   for (std::size_t i = 0; i < layout.slots.size(); ++i) {
     const Slot& slot = layout.slots[i];
@@ -34,6 +38,9 @@ void assume_variant(llvm::Function& item, const Signature& signature, const Vari
     }
     if (slot.kind != ParameterKind::view || assumed.unaliased) {
       first->addAttr(llvm::Attribute::NoAlias);
+    }
+    for (int axis = 0; axis < slot.rank; ++axis) {
+      item.getArg(first->getArgNo() + 1 + axis)->addAttr(not_negative);
     }
     if (slot.kind == ParameterKind::view && slot.rank > 0 && assumed.unit_stride) {
       item.getArg(position - 1)->replaceAllUsesWith(builder.getInt64(slot.element.size()));

@@ -25,11 +25,20 @@ llvm::TargetLibraryInfoImpl no_library() {
   return library;
 }
 
+bool is_finished(const llvm::Any& unit) {
+  const auto* const* function = llvm::any_cast<const llvm::Function*>(&unit);
+  if (function != nullptr) return (*function)->hasFnAttribute(kFinishedAttribute);
+  const auto* const* loop = llvm::any_cast<const llvm::Loop*>(&unit);
+  return loop != nullptr && (*loop)->getHeader()->getParent()->hasFnAttribute(kFinishedAttribute);
+}
+
 }  // namespace
 
 struct Optimizer::State {
   State(llvm::TargetMachine* machine, const llvm::TargetLibraryInfoImpl& library, Effort chosen)
-      : effort(chosen), builder(machine, tuning(chosen)) {
+      : effort(chosen), builder(machine, tuning(chosen), std::nullopt, &callbacks) {
+    callbacks.registerShouldRunOptionalPassCallback(
+        [](llvm::StringRef /*pass*/, const llvm::Any& unit) { return !is_finished(unit); });
     functions.registerPass([&] { return llvm::TargetLibraryAnalysis(library); });
     builder.registerModuleAnalyses(modules);
     builder.registerCGSCCAnalyses(call_graph);
@@ -49,6 +58,7 @@ struct Optimizer::State {
   }
 
   Effort effort;
+  llvm::PassInstrumentationCallbacks callbacks;
   llvm::PassBuilder builder;
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;

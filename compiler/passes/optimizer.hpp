@@ -19,6 +19,9 @@ enum class Effort : std::uint8_t {
   vectorised,  ///< Everything.
 };
 
+/// A function with this attribute is left alone by every pass that can be skipped.
+inline constexpr const char* kFinishedAttribute = "kiln-finished";
+
 class Optimizer {
  public:
   /// For portable code: it knows no target and no library function.

@@ -1,0 +1,178 @@
+#include "compiler/cpu/lanes/instructions.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+namespace kiln::compiler::lanes {
+namespace {
+
+using llvm::Instruction;
+using llvm::Value;
+
+bool stays_scalar(const llvm::IntrinsicInst& call, unsigned position) {
+  return llvm::isVectorIntrinsicWithScalarOpAtArg(call.getIntrinsicID(), position, nullptr);
+}
+
+Value* widen_intrinsic(Pack& pack, llvm::IntrinsicInst& call) {
+  std::vector<Value*> arguments;
+  for (const llvm::Use& argument : call.args()) {
+    arguments.push_back(stays_scalar(call, argument.getOperandNo()) ? pack.first(argument)
+                                                                    : pack.vector(argument));
+  }
+  return pack.builder.CreateIntrinsic(
+      pack.widen(call.getType()), call.getIntrinsicID(), arguments,
+      llvm::isa<llvm::FPMathOperator>(call) ? llvm::FMFSource(&call) : llvm::FMFSource());
+}
+
+// x86 cannot divide vectors of integers, but a double's quotient of two 32-bit ones truncates to
+// the right answer, and traps in no lane.
+Value* divide_as_doubles(Pack& pack, Instruction& division, Value* a, Value* b) {
+  llvm::IRBuilder<>& builder = pack.builder;
+  const unsigned operation = division.getOpcode();
+  const bool is_signed = operation == Instruction::SDiv || operation == Instruction::SRem;
+  const auto to_double = [&](Value* number) {
+    return builder.CreateCast(is_signed ? Instruction::SIToFP : Instruction::UIToFP, number,
+                              pack.widen(builder.getDoubleTy()));
+  };
+  Value* dividend = to_double(a);
+  Value* quotient = builder.CreateCast(is_signed ? Instruction::FPToSI : Instruction::FPToUI,
+                                       builder.CreateFDiv(dividend, to_double(b)), a->getType());
+  if (operation == Instruction::SDiv || operation == Instruction::UDiv) return quotient;
+  return builder.CreateSub(a, builder.CreateMul(quotient, b));
+}
+
+Value* widen_division(Pack& pack, Instruction& division) {
+  Value* a = pack.vector(division.getOperand(0));
+  Value* b = pack.vector(division.getOperand(1));
+  if (!llvm::isSafeToSpeculativelyExecute(&division)) {
+    if (division.getType()->getIntegerBitWidth() <= 32) {
+      return divide_as_doubles(pack, division, a, b);
+    }
+    b = pack.builder.CreateSelect(pack.active, b, llvm::ConstantInt::get(b->getType(), 1));
+  }
+  return pack.builder.CreateBinOp(llvm::cast<llvm::BinaryOperator>(division).getOpcode(), a, b);
+}
+
+// A bounds check of a widened int takes half the registers when it is made on the int. Null for any
+// other comparison.
+Value* widen_narrow_comparison(Pack& pack, llvm::ICmpInst& test) {
+  const unsigned side = pack.plan.shapes(test.getOperand(0)).uniform() ? 1 : 0;
+  Value* limit = test.getOperand(1 - side);
+  const auto* index = llvm::dyn_cast<llvm::SExtInst>(test.getOperand(side));
+  const auto predicate = side == 0 ? test.getPredicate() : test.getSwappedPredicate();
+  if (index == nullptr || !index->getSrcTy()->isIntegerTy(32) ||
+      !index->getDestTy()->isIntegerTy(64) || !pack.plan.shapes(limit).uniform() ||
+      (predicate != llvm::CmpInst::ICMP_ULT && predicate != llvm::CmpInst::ICMP_UGE) ||
+      !llvm::isKnownNonNegative(limit, test.getDataLayout())) {
+    return nullptr;
+  }
+  llvm::IRBuilder<>& builder = pack.builder;
+  Value* capped = builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, pack.first(limit),
+                                                builder.getInt64(std::uint64_t{1} << 31U));
+  return builder.CreateICmp(
+      predicate, pack.vector(index->getOperand(0)),
+      builder.CreateVectorSplat(pack.width, builder.CreateTrunc(capped, index->getSrcTy())));
+}
+
+Value* widen(Pack& pack, Instruction& instruction) {
+  if (auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) {
+    return widen_intrinsic(pack, *call);
+  }
+  if (instruction.isIntDivRem()) return widen_division(pack, instruction);
+  if (auto* test = llvm::dyn_cast<llvm::ICmpInst>(&instruction)) {
+    if (Value* narrow = widen_narrow_comparison(pack, *test)) return narrow;
+  }
+  Instruction* copy = instruction.clone();
+  for (llvm::Use& operand : copy->operands()) {
+    const bool takes_scalar = llvm::isa<llvm::GetElementPtrInst>(copy) ||
+                              (llvm::isa<llvm::SelectInst>(copy) && operand.getOperandNo() == 0);
+    operand = takes_scalar && pack.plan.shapes(operand).uniform() ? pack.first(operand)
+                                                                  : pack.vector(operand);
+  }
+  copy->mutateType(pack.widen(instruction.getType()));
+  copy->dropUnknownNonDebugMetadata();
+  return pack.builder.Insert(copy);
+}
+
+Value* insert_lane(llvm::IRBuilder<>& builder, Value* vector, Value* value, Value* lane) {
+  const auto* members = llvm::dyn_cast<llvm::StructType>(value->getType());
+  if (members == nullptr) return builder.CreateInsertElement(vector, value, lane);
+  for (unsigned i = 0; i < members->getNumElements(); ++i) {
+    Value* member = builder.CreateExtractValue(vector, i);
+    vector = builder.CreateInsertValue(
+        vector, insert_lane(builder, member, builder.CreateExtractValue(value, i), lane), i);
+  }
+  return vector;
+}
+
+}  // namespace
+
+bool has_vector_form(const Instruction& instruction, const Shapes& shapes) {
+  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+  if (call == nullptr) {
+    return instruction.isBinaryOp() || instruction.isUnaryOp() || instruction.isCast() ||
+           llvm::isa<llvm::CmpInst, llvm::SelectInst, llvm::GetElementPtrInst, llvm::FreezeInst,
+                     llvm::ExtractValueInst>(instruction);
+  }
+  return llvm::isTriviallyVectorizable(call->getIntrinsicID()) &&
+         llvm::all_of(call->args(), [&](const llvm::Use& argument) {
+           return !stays_scalar(*call, argument.getOperandNo()) || shapes(argument).uniform();
+         });
+}
+
+void emit_instruction(Pack& pack, Instruction& instruction) {
+  llvm::IRBuilder<>& builder = pack.builder;
+  const Shapes& shapes = pack.plan.shapes;
+  const Shape shape = shapes(&instruction);
+  const auto is_uniform = [&](const Value* operand) { return shapes(operand).uniform(); };
+  if (shape.uniform() && llvm::all_of(instruction.operands(), is_uniform)) {
+    Value* once = pack.repeat_in_lane(instruction, builder.getInt32(0));
+    pack.set_run(&instruction, {once, builder.getTrue()});
+    return;
+  }
+  if (!shape.varying()) {
+    pack.set_run(&instruction,
+                 emit_run(
+                     builder, instruction, shapes, [&](Value* value) { return pack.run(value); },
+                     builder.getInt64(pack.width - 1)));
+  }
+  if (shape.when == Shape::always) return;
+  pack.set_vector(&instruction,
+                  has_vector_form(instruction, shapes)
+                      ? widen(pack, instruction)
+                      : emit_lane_by_lane(pack, &instruction, !instruction.isAtomic())[0]);
+}
+
+std::vector<Value*> emit_lane_by_lane(Pack& pack, llvm::ArrayRef<Instruction*> instructions,
+                                      bool loops) {
+  llvm::IRBuilder<>& builder = pack.builder;
+  std::vector<llvm::AllocaInst*> results;
+  for (const Instruction* instruction : instructions) {
+    results.push_back(nullptr);
+    if (instruction->use_empty()) continue;
+    llvm::Type* type = pack.widen(instruction->getType());
+    results.back() = pack.variable(type);
+    builder.CreateStore(llvm::Constant::getNullValue(type), results.back());
+  }
+  const auto emit_lane = [&](Value* lane) {
+    for (const auto [instruction, result] : llvm::zip(instructions, results)) {
+      Value* value = pack.repeat_in_lane(*instruction, lane);
+      if (result == nullptr) continue;
+      builder.CreateStore(insert_lane(builder, pack.read(result), value, lane), result);
+    }
+  };
+  if (loops || !pack.is_full()) {
+    pack.for_active_lanes(emit_lane);
+  } else {
+    for (unsigned lane = 0; lane < pack.width; ++lane) emit_lane(builder.getInt32(lane));
+  }
+  std::vector<Value*> vectors;
+  vectors.reserve(results.size());
+  for (llvm::AllocaInst* result : results) {
+    vectors.push_back(result != nullptr ? pack.read(result) : nullptr);
+  }
+  return vectors;
+}
+
+}  // namespace kiln::compiler::lanes

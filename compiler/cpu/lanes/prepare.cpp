@@ -1,0 +1,67 @@
+#include "compiler/cpu/lanes/prepare.hpp"
+
+#include <fmt/core.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/VectorTypeUtils.h>
+
+#include "compiler/cpu/lanes/checks.hpp"
+#include "compiler/cpu/lanes/flow.hpp"
+#include "compiler/cpu/lanes/locals.hpp"
+#include "compiler/passes/optimizer.hpp"
+
+namespace kiln::compiler::lanes {
+namespace {
+
+// Beyond this, LLVM would take many seconds over the vector code.
+constexpr unsigned kMostInstructions = 20'000;
+
+// What they promise need not hold in an inactive lane, or of all the lanes' memory.
+void drop_hints(llvm::Function& item) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(item))) {
+    const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+    if (call == nullptr || !call->isAssumeLikeIntrinsic()) continue;
+    if (!call->use_empty()) instruction.replaceAllUsesWith(llvm::PoisonValue::get(call->getType()));
+    instruction.eraseFromParent();
+  }
+}
+
+bool fits_a_lane(const llvm::Type* type) {
+  return type->isPointerTy() || type->isFloatingPointTy() ||
+         (type->isIntegerTy() && type->getIntegerBitWidth() <= 64);
+}
+
+// A struct may only be the several results of one operation.
+bool can_widen(const llvm::Instruction& instruction) {
+  llvm::Type* type = instruction.getType();
+  if (auto* members = llvm::dyn_cast<llvm::StructType>(type)) {
+    return llvm::isa<llvm::CallInst, llvm::AtomicCmpXchgInst>(instruction) &&
+           llvm::canVectorizeStructTy(members) && llvm::all_of(members->elements(), fits_a_lane);
+  }
+  const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+  return store != nullptr ? fits_a_lane(store->getAccessType())
+                          : type->isVoidTy() || fits_a_lane(type);
+}
+
+}  // namespace
+
+std::optional<std::string> prepare(llvm::Function& item, const CpuTools& tools) {
+  if (item.getInstructionCount() > kMostInstructions) {
+    return fmt::format("it has over {} instructions", kMostInstructions);
+  }
+  tools.optimizer.run(item,
+                      "lower-expect,lower-constant-intrinsics,correlated-propagation,gvn<no-pre>,"
+                      "dse,instcombine<no-verify-fixpoint>,infer-alignment,simplifycfg,adce");
+  drop_hints(item);
+  expand_copies(item);
+  tools.optimizer.run(item, "sroa,lower-switch");
+  fold_failures(item);
+  if (has_tangled_loop(item)) return "it jumps into the middle of a loop";
+  tools.optimizer.run(item, "early-cse,loop-simplify,lcssa");
+  if (!llvm::all_of(llvm::instructions(item), can_widen)) {
+    return "it moves a whole struct, or an integer of over 64 bits, as one value";
+  }
+  return std::nullopt;
+}
+
+}  // namespace kiln::compiler::lanes
