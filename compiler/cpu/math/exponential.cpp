@@ -30,23 +30,29 @@ constexpr Series kCubeRoot{[](int n) {
                            },
                            -0.293L, 0.415L};
 
-// The whole power of two nearest to 2^(x * factor). It may be twice as far from 1 as a number can.
+// 2^(exponent - halvings), for the whole exponent nearest to x * factor. It may be twice as far
+// from 1 as a number can.
 class BinaryScale {
  public:
-  BinaryScale(Real x, long double factor)
-      : offset_(rounder(x) + (2 * x.exponent_bias())), shifted_(fma(x, factor, offset_)) {}
+  BinaryScale(Real x, long double factor, int halvings = 0)
+      : offset_(rounder(x) + (2 * x.exponent_bias()) - halvings),
+        shifted_(fma(x, factor, offset_)) {}
 
   Real exponent() const { return shifted_ - offset_; }
 
-  // In two steps, so that it overflows and underflows just where the result does.
-  Real apply(Real number) const {
-    const Bits both = bits_of(shifted_);
-    const Bits half = both >> 1;
-    const int shift = number.fraction_bits();
-    return number * from_bits(half << shift) * from_bits((both - half) << shift);
+  // A product with one and then the other overflows and underflows just where the result does.
+  Real first_half() const { return from_bits(half() << shifted_.fraction_bits()); }
+  Real second_half() const {
+    return from_bits((bits_of(shifted_) - half()) << shifted_.fraction_bits());
+  }
+  Real times_one_plus(Real excess) const {
+    const Real first = first_half();
+    return fma(excess, first, first) * second_half();
   }
 
  private:
+  Bits half() const { return bits_of(shifted_) >> 1; }
+
   long double offset_;
   Real shifted_;
 };
@@ -72,16 +78,14 @@ int exp_terms(Real x) { return x.pick(5, 10); }
 
 Real expm1_near_zero(Real r, int terms) { return fma(r * r, polynomial(r, kExpTail, terms), r); }
 
-// e^x times `factor`, a power of two.
-Real scaled_exp(Real x, long double factor, int terms) {
-  const BinaryScale scale(x, kLog2E);
-  const Real excess = expm1_near_zero(less_multiple_of_ln2(x, scale.exponent()), terms);
-  return scale.apply(fma(excess, factor, factor));
+// e^x / 2^halvings
+Real halved_exp(Real x, int halvings) {
+  const BinaryScale scale(x, kLog2E, halvings);
+  const Real r = less_multiple_of_ln2(x, scale.exponent());
+  return scale.times_one_plus(expm1_near_zero(r, exp_terms(x)));
 }
 
-Real half_exp(Real size) {
-  return scaled_exp(at_most(size, highest_power(size) * kLn2), 0.5, exp_terms(size));
-}
+Real half_exp(Real size) { return halved_exp(at_most(size, highest_power(size) * kLn2), 1); }
 
 // For an x between -40 and the point where the result overflows.
 Real bounded_expm1(Real x) {
@@ -97,22 +101,22 @@ struct Decomposed {
   Real exponent;
 };
 
-// For a positive, normal x.
-Decomposed decompose_normal(Real x) {
+// For a positive, normal x. `excess` is taken off the exponent.
+Decomposed decompose_normal(Real x, Operand excess = 0) {
   const int shift = x.fraction_bits();
-  const Bits least = bits_of(x.constant(kRootOfHalf));
-  const Bits biased = (bits_of(x) + (bits_of(x.constant(1)) - least)) >> shift;
-  const Real mantissa = from_bits(bits_of(x) + bits_of(x.constant(1)) - (biased << shift));
+  const Bits one = bits_of(x.constant(1));
+  const Bits biased = (bits_of(x) + (one - bits_of(x.constant(kRootOfHalf)))) >> shift;
+  const Real mantissa = from_bits(bits_of(x) + one - (biased << shift));
   const Real exponent = from_bits(biased + bits_of(x.constant(rounder(x))));
-  return {mantissa - 1, exponent - (rounder(x) + x.exponent_bias())};
+  return {mantissa - 1, exponent - (excess.like(x) + (rounder(x) + x.exponent_bias()))};
 }
 
 // For a positive, finite x.
 Decomposed decompose(Real x) {
   const int shift = x.fraction_bits();
   const Flag subnormal = x < std::ldexp(1.0L, 1 - x.exponent_bias());
-  const Decomposed parts = decompose_normal(select(subnormal, x * std::ldexp(1.0L, shift), x));
-  return {parts.fraction, parts.exponent - select(subnormal, x.constant(shift), 0)};
+  return decompose_normal(select(subnormal, x * std::ldexp(1.0L, shift), x),
+                          select(subnormal, x.constant(shift), 0));
 }
 
 // f - log(1 + f), by log(1 + f) = 2 atanh(f / (2 + f)).
@@ -148,8 +152,7 @@ Real or_log_limits(Real usual, Real x) {
 // log(1 + x) + doublings * log(2)
 Real log1p_doubled(Real x, Operand doublings) {
   const Real sum = 1 + x;
-  Decomposed parts = decompose_normal(sum);
-  parts.exponent = parts.exponent + doublings;
+  const Decomposed parts = decompose_normal(sum, -doublings.like(x));
   const Real lost = x - (sum - 1);
   return or_log_limits(natural_log(parts, lost / sum, log_terms(x)), sum);
 }
@@ -198,7 +201,8 @@ Real double_power(Real size, Real y) {
     const Real r_low = fma(scale.exponent(), -step.low, low);
     const Pair first = exact_sum(x.constant(1), r);
     const Real rest = fma(r * r, polynomial(r, kExpTail, exp_terms(x) + 1), first.low);
-    return scale.apply(first.high + fma(r_low, first.high + rest, rest));
+    return (first.high + fma(r_low, first.high + rest, rest)) * scale.first_half() *
+           scale.second_half();
   });
 }
 
@@ -214,7 +218,7 @@ Real float_power(Real size, Real y) {
 }  // namespace
 
 Real exp(Real x) {
-  return within_range(x, kLn2, [](Real held) { return scaled_exp(held, 1, exp_terms(held)); });
+  return within_range(x, kLn2, [](Real held) { return halved_exp(held, 0); });
 }
 
 Real exp2(Real x) {
@@ -223,7 +227,7 @@ Real exp2(Real x) {
     const Real rest = held - scale.exponent();
     const Pair step = ln2(held);
     const Real r = fma(rest, step.high, rest * step.low);
-    return scale.apply(1 + expm1_near_zero(r, exp_terms(r)));
+    return scale.times_one_plus(expm1_near_zero(r, exp_terms(r)));
   });
 }
 
@@ -250,6 +254,14 @@ Real tanh(Real x) {
 }
 
 Real log(Real x) { return or_log_limits(natural_log(decompose(x), -0.0, log_terms(x)), x); }
+
+Real fast_log(Real x) {
+  const auto [f, exponent] = decompose(x);
+  const Real s = f / (2 + f);
+  const Real square = s * s;
+  const Real shortfall_over_s = fma(-square, polynomial(square, kAtanhTail, log_terms(x)), f);
+  return or_log_limits(fma(-s, shortfall_over_s, fma(exponent, kLn2, f)), x);
+}
 
 Real log2(Real x) {
   const auto [fraction, exponent] = decompose(x);

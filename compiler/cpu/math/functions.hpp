@@ -14,6 +14,7 @@ Real sinh(Real x);
 Real cosh(Real x);
 Real tanh(Real x);
 Real log(Real x);
+Real fast_log(Real x);  ///< For fast math. It rounds once more.
 Real log2(Real x);
 Real log10(Real x);
 Real log1p(Real x);

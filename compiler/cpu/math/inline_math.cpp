@@ -38,7 +38,7 @@ constexpr auto kBodies = std::to_array<Body>({
     {"exp2", math::exp2},
     {"expm1", math::expm1},
     {.name = "hypot", .binary = math::hypot},
-    {"log", math::log},
+    {"log", math::log, math::fast_log},
     {"log10", math::log10},
     {"log1p", math::log1p},
     {"log2", math::log2},
