@@ -81,6 +81,7 @@ std::vector<Item> enumerate(const Call& function, Leading... leading) {
 
 bool has_extension(const std::vector<VkExtensionProperties>& extensions, std::string_view name);
 
+// NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming): the names are Vulkan's.
 #define KILN_VULKAN_FUNCTION(name) \
   Function<PFN_##name> name { find(owner, #name), #name }
 
@@ -156,5 +157,6 @@ struct DeviceApi {
 };
 
 #undef KILN_VULKAN_FUNCTION
+// NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming)
 
 }  // namespace kiln::vulkan

@@ -117,7 +117,8 @@ TEST_F(Open, OtherLibrariesAreRefusedByName) {
   EXPECT_THAT(ERROR_FROM(unsupported, std::ignore = x.to_dlpack()),
               AllOf(HasSubstr("DLPack"), HasSubstr("vulkan:0")));
   int value = 0;
-  DLManagedTensor foreign{.dl_tensor = {.data = &value, .dtype = {kDLInt, 32, 1}}};
+  DLManagedTensor foreign{
+      .dl_tensor = {.data = &value, .device = {kDLVulkan, 0}, .dtype = {kDLInt, 32, 1}}};
   EXPECT_THAT(ERROR_FROM(unsupported, exec.from_dlpack(&foreign)), HasSubstr("DLPack"));
   EXPECT_THAT(ERROR_FROM(unsupported, exec.wrap(&value, {1})), HasSubstr("did not allocate"));
   ExecutorConfig config;
