@@ -1,3 +1,4 @@
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 
 #include "compiler/vulkan/instructions.hpp"
@@ -99,6 +100,20 @@ class AccessWriter {
                     : values_.resize(value, bits_, holder_of(type_));
   }
 
+  // Debian 12's lavapipe ends the process when an integer atomic gets the bits of a float result.
+  // Adding a zero that it cannot see through makes them an integer's.
+  Id atomic_operand(unsigned operand) {
+    const Id value = to_memory(operand);
+    if (adds_floats() || llvm::isa<llvm::ConstantInt>(access_.getOperand(operand))) return value;
+    const Id word = module_.integer(32);
+    const Id group =
+        module_.builtin(spv::BuiltInWorkgroupId, module_.type(spv::OpTypeVector, {word, 3}));
+    const Id zero = module_.compute(
+        spv::OpShiftRightLogical, word,
+        {module_.compute(spv::OpCompositeExtract, word, {group, 2}), module_.word(31)});
+    return module_.compute(spv::OpIAdd, stored_, {value, values_.resize(zero, 32, bits_)});
+  }
+
   Id atomic() {
     const Id scope = module_.word(spv::ScopeDevice);
     const Id relaxed = module_.word(spv::MemorySemanticsMaskNone);
@@ -110,12 +125,13 @@ class AccessWriter {
       return 0;
     }
     if (const auto* update = llvm::dyn_cast<AtomicRMWInst>(&access_)) {
-      return from_memory(
-          module_.compute(opcode_of(*update), stored_, {pointer_, scope, relaxed, to_memory(1)}));
+      return from_memory(module_.compute(opcode_of(*update), stored_,
+                                         {pointer_, scope, relaxed, atomic_operand(1)}));
     }
-    const Id expected = to_memory(1);
-    const Id old = module_.compute(spv::OpAtomicCompareExchange, stored_,
-                                   {pointer_, scope, relaxed, relaxed, to_memory(2), expected});
+    const Id expected = atomic_operand(1);
+    const Id old =
+        module_.compute(spv::OpAtomicCompareExchange, stored_,
+                        {pointer_, scope, relaxed, relaxed, atomic_operand(2), expected});
     const Id swapped = module_.compute(spv::OpIEqual, module_.boolean(), {old, expected});
     return module_.compute(spv::OpCompositeConstruct, values_.type(access_.getType()),
                            {old, swapped});
