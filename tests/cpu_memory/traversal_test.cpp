@@ -48,6 +48,7 @@ KILN_KERNEL void k(Index<1> i, View<int> a, View<int> b) { a[i] = int(i) + 1, b[
       EXPECT_EQ(count_wrong(executor, b, "p[0] - 5 < " + inside + "-p[0] : 0"), 0);
     }
   }
+  EXPECT_THAT(notes_of(kernel), HasSubstr("'a', 'b' past them"));
 }
 
 TEST(Streaming, WritesShortRowsOfVectors) {
@@ -69,6 +70,7 @@ TEST(Streaming, StopsAtAFailedBoundsCheck) {
   kernel.launch({kLargeBytes / 4}, out.slice(0, 0, 1001));
   EXPECT_THROW(executor.wait(), KernelError);
   EXPECT_THAT(out.slice(0, 1001, 2000).to_vector<int>(), testing::Each(0));
+  EXPECT_THAT(notes_of(kernel), HasSubstr(kStreams));
 }
 
 TEST(Streaming, IsOnlyForOutputsThatItemsFillAndNeverRead) {
