@@ -34,15 +34,15 @@ class Expander {
       case intrinsic::fabs:
         return glsl(GLSLstd450FAbs, x_);
       case intrinsic::floor:
-        return signed_as_x(glsl(GLSLstd450Floor, x_));
+        return signed_as_x(whole(GLSLstd450Floor, x_));
       case intrinsic::ceil:
-        return signed_as_x(glsl(GLSLstd450Ceil, x_));
+        return signed_as_x(whole(GLSLstd450Ceil, x_));
       case intrinsic::trunc:
-        return signed_as_x(glsl(GLSLstd450Trunc, x_));
+        return signed_as_x(whole(GLSLstd450Trunc, x_));
       case intrinsic::rint:
       case intrinsic::nearbyint:
       case intrinsic::roundeven:
-        return signed_as_x(glsl(GLSLstd450RoundEven, x_));
+        return signed_as_x(whole(GLSLstd450RoundEven, x_));
       case intrinsic::round:
         return round_away();
       case intrinsic::sqrt:
@@ -102,6 +102,22 @@ class Expander {
     return real(b_.CreateOr(unsigned_bits, sign_bit(sign)));
   }
 
+  // Debian 12's lavapipe rounds a double wrongly, so that is done by adding 2^52.
+  Value* whole(GLSLstd450 rounding, Value* value) {
+    if (type_->isFloatTy()) return glsl(rounding, value);
+    Value* size = real(size_bits(value));
+    Value* all_whole = number(std::ldexp(1.0, static_cast<int>(fraction_bits_)));
+    Value* nearest = b_.CreateFSub(b_.CreateFAdd(size, all_whole), all_whole);
+    nearest = b_.CreateSelect(b_.CreateFCmpOLT(size, all_whole), nearest, size);
+    const bool by_size = rounding == GLSLstd450Trunc;
+    if (!by_size) nearest = copy_sign(nearest, value);
+    if (rounding == GLSLstd450RoundEven) return nearest;
+    const bool up = rounding == GLSLstd450Ceil;
+    Value* overshot = up ? b_.CreateFCmpOLT(nearest, value) : b_.CreateFCmpOGT(nearest, by_size ? size : value);
+    Value* result = b_.CreateSelect(overshot, b_.CreateFAdd(nearest, number(up ? 1 : -1)), nearest);
+    return by_size ? copy_sign(result, value) : result;
+  }
+
   // Drivers round small negative numbers to either zero.
   Value* signed_as_x(Value* rounded) {
     return call_.hasNoSignedZeros() ? rounded : copy_sign(rounded, x_);
@@ -111,7 +127,7 @@ class Expander {
     APFloat under_half(format_, "0.5");
     under_half.next(true);
     Value* size = b_.CreateFAdd(real(size_bits(x_)), llvm::ConstantFP::get(type_, under_half));
-    return copy_sign(glsl(GLSLstd450Trunc, size), x_);
+    return copy_sign(whole(GLSLstd450Trunc, size), x_);
   }
 
   Value* multiply_add() {

@@ -143,7 +143,7 @@ std::vector<MathError> measure_math_at_special_values(const Executor& executor) 
   using Limits = std::numeric_limits<T>;
   std::vector<T> values{Limits::quiet_NaN()};
   for (const T size : {T{0}, Limits::denorm_min(), Limits::min(), T{0.5}, T{1}, T{1.5}, T{2}, T{3},
-                       T{1000}, Limits::max(), Limits::infinity()}) {
+                       T{1000}, static_cast<T>(0x1p30 + 1.5), Limits::max(), Limits::infinity()}) {
     values.insert(values.end(), {size, -size});
   }
   std::vector<T> xs;
