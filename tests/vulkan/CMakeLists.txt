@@ -40,15 +40,14 @@ target_link_libraries(test-vulkan PRIVATE kiln vulkan_shim GTest::gmock GTest::g
 target_include_directories(test-vulkan SYSTEM PRIVATE ${KILN_DLPACK_INCLUDE_DIR})
 set_source_files_properties(fixture.cpp PROPERTIES COMPILE_DEFINITIONS
                             KILN_VULKAN_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}/kernels.cpp")
-foreach(suite IN ITEMS Open Memory Queues Launches Limits Faults Shim)
-  string(TOLOWER ${suite} name)
-  kiln_lavapipe_test(${name} COMMAND test-vulkan --gtest_filter=${suite}.*)
-endforeach()
+kiln_lavapipe_test(backend COMMAND test-vulkan --gtest_filter=-Limits.*)
 
-# Only the runtime's own tests are worth their time under a sanitizer.
+# The rest spend their time in the driver and the compiler, which a sanitizer cannot see into.
 if(NOT KILN_WITH_COMPILER)
   return()
 endif()
+
+kiln_lavapipe_test(limits COMMAND test-vulkan --gtest_filter=Limits.*)
 
 add_dependencies(test-conformance vulkan_shim)
 set(small KILN_DEVICE=vulkan KILN_CONFORMANCE_SHRINK=10)

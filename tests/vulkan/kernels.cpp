@@ -19,6 +19,7 @@ KILN_KERNEL void total_by_atomics(Index<1> i, View<const float> x, View<float> s
 
 KILN_KERNEL void count_rounds(Index<1> i, int rounds, Sum<unsigned> sum) {
   auto state = static_cast<unsigned>(i[0]);
+#pragma nounroll
   for (int round = 0; round < rounds; ++round) state = (state * 5) + 1;
   sum += state;
 }

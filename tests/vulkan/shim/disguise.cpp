@@ -185,8 +185,10 @@ VkResult create_pipelines(VkDevice device, VkPipelineCache cache, std::uint32_t 
 }
 
 VkResult read_cache(VkDevice device, VkPipelineCache cache, std::size_t* bytes, void* data) {
+  const bool adds = is_discrete(opened());
+  if (adds && data != nullptr) *bytes -= kCacheContents.size();
   const VkResult result = KILN_REAL(vkGetPipelineCacheData)(device, cache, bytes, data);
-  if (!is_discrete(opened())) return result;
+  if (!adds) return result;
   if (data != nullptr) std::ranges::copy(kCacheContents, static_cast<char*>(data) + *bytes);
   *bytes += kCacheContents.size();
   return result;
