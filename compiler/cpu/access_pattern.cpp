@@ -1,5 +1,6 @@
 #include "compiler/cpu/access_pattern.hpp"
 
+#include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
@@ -18,6 +19,8 @@ namespace {
 
 using llvm::Instruction;
 
+constexpr std::int64_t kViewSpacing = std::int64_t{1} << 48;
+
 struct Access {
   Instruction* instruction;
   std::int64_t bytes;
@@ -29,17 +32,20 @@ struct Access {
 // through clamped and wrapped indices, casts, and indices that are flattened by hand.
 class Probe {
  public:
-  // `axis` is the one to take a step along, if it is any.
-  Probe(llvm::Function& item, const Signature& signature, int axis)
+  // `axis` is the one to take a step along, if it is any. In a row, it sees the first item.
+  Probe(llvm::Function& item, const Signature& signature, int axis, bool is_row = false)
       : layout_(item.getDataLayout()), word_(llvm::Type::getInt64Ty(item.getContext())) {
     constexpr std::int64_t kExtent = 1000;
-    constexpr std::int64_t kViewSpacing = std::int64_t{1} << 48;
     llvm::Argument* next = item.arg_begin();
     const auto give = [&](std::int64_t number) {
       llvm::Type* type = next->getType()->isPointerTy() ? word_ : next->getType();
       if (type->isIntegerTy()) known_[next] = llvm::ConstantInt::get(type, number, false, true);
       ++next;
     };
+    if (is_row) {
+      give(0);
+      give(kExtent);
+    }
     for (int i = 0; i < signature.index_rank; ++i) give(100 + (20 * i) + (i == axis ? 1 : 0));
     std::int64_t base = 0;
     for (const Slot& slot : lay_out_arguments(signature).slots) {
@@ -51,8 +57,11 @@ class Probe {
         give(static_cast<std::int64_t>(stride));
       }
     }
-    for (Instruction& instruction : llvm::instructions(item)) {
-      if (llvm::Constant* value = fold(instruction)) known_[&instruction] = value;
+    for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&item)) {
+      for (Instruction& instruction : *block) {
+        auto* phi = is_row ? llvm::dyn_cast<llvm::PHINode>(&instruction) : nullptr;
+        known_[&instruction] = phi != nullptr ? first_known(*phi) : fold(instruction);
+      }
     }
   }
 
@@ -65,6 +74,13 @@ class Probe {
   llvm::Constant* constant(llvm::Value* value) const {
     auto* literal = llvm::dyn_cast<llvm::ConstantInt>(value);
     return literal != nullptr ? literal : known_.lookup(value);
+  }
+
+  llvm::Constant* first_known(llvm::PHINode& phi) const {
+    for (llvm::Value* value : phi.incoming_values()) {
+      if (llvm::Constant* found = constant(value)) return found;
+    }
+    return nullptr;
   }
 
   // An address is held as an integer.
@@ -140,6 +156,13 @@ void find_stencil(const std::vector<Access>& accesses, int rank, AccessPattern& 
       continue;
     }
     pattern.stencil_axis = axis;
+    std::map<std::int64_t, std::int64_t> leading;  // By view.
+    for (const Access& access : accesses) {
+      if (!is_reused(access, axis)) continue;
+      std::int64_t& furthest = leading[access.address / kViewSpacing];
+      furthest = std::max(furthest, access.stepped[axis]);
+    }
+    llvm::append_range(pattern.leading_loads, llvm::make_second_range(leading));
     // Neighbours along the later axes lie in the same tile, and count once.
     for (const Access& access : accesses) {
       if (llvm::none_of(llvm::seq(axis + 1, rank),
@@ -232,6 +255,35 @@ AccessPattern find_access_pattern(llvm::Function& item, const Signature& signatu
     }
   }
   return pattern;
+}
+
+void prefetch_leading_loads(llvm::Function& packs, const Signature& signature,
+                            const AccessPattern& pattern) {
+  constexpr std::int64_t kLineBytes = 64;
+  constexpr std::int64_t kAheadBytes = 2048;
+  if (pattern.leading_loads.empty()) return;
+  const Probe probe(packs, signature, -1, true);
+  for (llvm::BasicBlock& block : packs) {
+    std::set<std::int64_t> waiting(pattern.leading_loads.begin(), pattern.leading_loads.end());
+    for (Instruction& instruction : block) {
+      auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+      if (load == nullptr || !load->getType()->isVectorTy()) continue;
+      const std::int64_t address = probe.number(load->getPointerOperand()).value_or(0);
+      const std::int64_t bytes = packs.getDataLayout().getTypeStoreSize(load->getType());
+      const auto lead = waiting.lower_bound(address);
+      if (lead == waiting.end() || *lead - bytes >= address) continue;
+      waiting.erase(lead);
+      llvm::IRBuilder<> builder(load);
+      for (std::int64_t line = 0; line < bytes; line += kLineBytes) {
+        llvm::Value* ahead =
+            builder.CreatePtrAdd(load->getPointerOperand(), builder.getInt64(kAheadBytes + line));
+        // To be read, into every cache, as data.
+        builder.CreateIntrinsic(
+            builder.getVoidTy(), llvm::Intrinsic::prefetch,
+            {ahead, builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
+      }
+    }
+  }
 }
 
 }  // namespace kiln::compiler

@@ -29,9 +29,16 @@ struct AccessPattern {
   /// As in abi::CpuEntry.
   std::uint32_t stencil_axis = 0;
   std::uint32_t stencil_bytes = 0;
+  /// For each view of a stencil, the made-up address of the load that meets its data first.
+  std::vector<std::int64_t> leading_loads;
 };
 
 AccessPattern find_access_pattern(llvm::Function& item, const Signature& signature,
                                   const Variant& variant);
+
+/// Fetches a stencil's new data early, which processors do poorly among its other loads. `packs`
+/// has a row's parameters, and runs its items as vectors.
+void prefetch_leading_loads(llvm::Function& packs, const Signature& signature,
+                            const AccessPattern& pattern);
 
 }  // namespace kiln::compiler

@@ -20,8 +20,6 @@ using llvm::Value;
 constexpr std::uint32_t kSlowInstruction = 20;
 constexpr std::uint32_t kAssumedTrips = 4;
 constexpr std::uint64_t kLineBytes = 64;
-// A row's parameters before the item's: the argument block and the end.
-constexpr unsigned kRowParameters = 2;
 
 // Builds a function of the same type as a row, which hands its items on to others.
 class Dispatcher : public llvm::IRBuilder<> {
@@ -61,13 +59,6 @@ class Dispatcher : public llvm::IRBuilder<> {
   std::vector<Value*> arguments;
 };
 
-Row add_lowered_row(llvm::Function& item, const Signature& signature, int lanes,
-                    const CpuTools& tools) {
-  Row row = add_row(item, signature, lanes, tools);
-  lower_single_thread_atomics(*row.function);
-  return row;
-}
-
 // A copy of the item for modes that have the bits of `set` and lack those of `clear`.
 llvm::Function& assume_mode(llvm::Function& item, abi::CpuMode set, abi::CpuMode clear,
                             const CpuTools& tools) {
@@ -83,19 +74,28 @@ llvm::Function& assume_mode(llvm::Function& item, abi::CpuMode set, abi::CpuMode
   return copy;
 }
 
-// A row runs single items itself, and calls another function for vectors. Returns whether that
-// streams.
-bool keep_streaming_to_vectors(llvm::Function& row) {
-  bool streams = false;
-  for (llvm::Instruction& instruction : llvm::instructions(row)) {
-    instruction.setMetadata(llvm::LLVMContext::MD_nontemporal, nullptr);
+// A row runs single items itself, and calls this function for vectors of them. It may be null.
+llvm::Function* packs_of(const Row& row) {
+  for (llvm::Instruction& instruction : llvm::instructions(*row.function)) {
     const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-    if (call == nullptr || call->getCalledFunction() == nullptr) continue;
-    for (const llvm::Instruction& inner : llvm::instructions(call->getCalledFunction())) {
-      streams = streams || inner.hasMetadata(llvm::LLVMContext::MD_nontemporal);
+    llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+    if (callee != nullptr && !callee->isDeclaration() &&
+        callee->getFunctionType()->params() == row.function->getFunctionType()->params()) {
+      return callee;
     }
   }
-  return streams;
+  return nullptr;
+}
+
+Row add_finished_row(llvm::Function& item, const Signature& signature, const AccessPattern& pattern,
+                     int lanes, const CpuTools& tools) {
+  Row row = add_row(item, signature, lanes, tools);
+  lower_single_thread_atomics(*row.function);
+  for (llvm::Instruction& instruction : llvm::instructions(*row.function)) {
+    instruction.setMetadata(llvm::LLVMContext::MD_nontemporal, nullptr);
+  }
+  if (llvm::Function* packs = packs_of(row)) prefetch_leading_loads(*packs, signature, pattern);
+  return row;
 }
 
 // Repeats the arithmetic behind one of the item's values. `known` starts with the item's
@@ -206,20 +206,20 @@ llvm::Function* add_mode_parameter(llvm::Function& item) {
 // threads with copies get code of their own. The rest wait on atomics, and gain nothing from lanes.
 // A kernel that reduces has one version, so that the order of its sums is the same for any thread.
 Row add_scatter_row(llvm::Function& item, const Signature& signature, const ScatterPlan& plan,
-                    const ItemCost& cost, const CpuTools& tools) {
+                    const AccessPattern& pattern, const ItemCost& cost, const CpuTools& tools) {
   constexpr std::uint32_t kLeastShare = 4;
   const std::uint32_t accumulating =
       plan.accumulations * kSlowInstruction * (cost.has_loops ? kAssumedTrips : 1);
   const int lanes = tools.options.lanes;
   if (plan.views.empty() || tools.options.debug || accumulating * kLeastShare < cost.instructions ||
       llvm::any_of(lay_out_arguments(signature).slots, std::mem_fn(&Slot::is_reduction))) {
-    return add_lowered_row(item, signature, lanes, tools);
+    return add_finished_row(item, signature, pattern, lanes, tools);
   }
   const abi::CpuMode all = plan.all_views();
-  Row row = add_lowered_row(assume_mode(item, all, 0, tools), signature, lanes, tools);
-  const Row shared =
-      add_lowered_row(assume_mode(item, 0, abi::kAlone | (plan.views.size() == 1 ? all : 0), tools),
-                      signature, lanes == 0 && !cost.has_loops ? 1 : lanes, tools);
+  Row row = add_finished_row(assume_mode(item, all, 0, tools), signature, pattern, lanes, tools);
+  const Row shared = add_finished_row(
+      assume_mode(item, 0, abi::kAlone | (plan.views.size() == 1 ? all : 0), tools), signature,
+      pattern, lanes == 0 && !cost.has_loops ? 1 : lanes, tools);
   Dispatcher either(*row.function);
   either.CreateRet(either.call_either(either.mode_has(all), row.function, shared.function));
   row.function = either.function;
@@ -227,13 +227,13 @@ Row add_scatter_row(llvm::Function& item, const Signature& signature, const Scat
 }
 
 std::uint32_t add_streaming(Row& row, llvm::Function& item, const Signature& signature,
-                            const std::vector<Output>& outputs, const ItemCost& cost,
+                            const AccessPattern& pattern, const ItemCost& cost,
                             const CpuTools& tools) {
   constexpr std::uint32_t kFloatOperationsPerByte = 4;
   constexpr std::uint32_t kInstructionsPerByte = 64;
   std::uint32_t bytes = 0;
   std::string paths;
-  for (const Output& output : outputs) {
+  for (const Output& output : pattern.outputs) {
     bytes += output.item_bytes;
     paths += fmt::format("{}'{}'", paths.empty() ? "" : ", ", output.path);
   }
@@ -246,14 +246,21 @@ std::uint32_t add_streaming(Row& row, llvm::Function& item, const Signature& sig
   llvm::MDNode* mark = llvm::MDNode::get(
       context,
       llvm::ConstantAsMetadata::get(llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), 1)));
-  for (const Output& output : outputs) {
+  for (const Output& output : pattern.outputs) {
     for (llvm::StoreInst* store : output.stores) {
       store->setMetadata(llvm::LLVMContext::MD_nontemporal, mark);
     }
   }
-  const Row streamed = add_lowered_row(item, signature, row.lanes, tools);
-  if (!keep_streaming_to_vectors(*streamed.function)) return 0;
-  row.function = stream_whole_lines(row, streamed, item, signature.index_rank, outputs.front());
+  const Row streamed = add_finished_row(item, signature, pattern, row.lanes, tools);
+  const llvm::Function* packs = packs_of(streamed);
+  if (packs == nullptr ||
+      llvm::none_of(llvm::instructions(packs), [](const llvm::Instruction& made) {
+        return made.hasMetadata(llvm::LLVMContext::MD_nontemporal);
+      })) {
+    return 0;
+  }
+  row.function =
+      stream_whole_lines(row, streamed, item, signature.index_rank, pattern.outputs.front());
   row.notes.push_back(
       fmt::format("a launch too large for the caches can write {} past them", paths));
   return bytes;

@@ -22,13 +22,13 @@ llvm::Function* add_mode_parameter(llvm::Function& item);
 
 /// For an item that has been through plan_scatter.
 Row add_scatter_row(llvm::Function& item, const Signature& signature, const ScatterPlan& plan,
-                    const ItemCost& cost, const CpuTools& tools);
+                    const AccessPattern& pattern, const ItemCost& cost, const CpuTools& tools);
 
-/// Gives `row` a second version, which writes whole cache lines of `outputs` past the caches under
-/// abi::kStream, if the item waits on memory more than it computes. Returns the bytes that each
-/// item then streams, or 0.
+/// Gives `row` a second version, which writes whole cache lines of the outputs past the caches
+/// under abi::kStream, if the item waits on memory more than it computes. Returns the bytes that
+/// each item then streams, or 0.
 std::uint32_t add_streaming(Row& row, llvm::Function& item, const Signature& signature,
-                            const std::vector<Output>& outputs, const ItemCost& cost,
+                            const AccessPattern& pattern, const ItemCost& cost,
                             const CpuTools& tools);
 
 }  // namespace kiln::compiler

@@ -56,9 +56,9 @@ class WrapperBuilder {
     const ItemCost cost = estimate_cost(item_);
     const AccessPattern pattern = find_access_pattern(item_, signature_, entry_.variant);
     scatter_ = plan_scatter(item_, signature_, entry_.variant);
-    row_ = add_scatter_row(item_, signature_, scatter_, cost, tools_);
+    row_ = add_scatter_row(item_, signature_, scatter_, pattern, cost, tools_);
     if (!scatter_.has_atomics) {
-      streamed_bytes_ = add_streaming(row_, item_, signature_, pattern.outputs, cost, tools_);
+      streamed_bytes_ = add_streaming(row_, item_, signature_, pattern, cost, tools_);
     }
     entry_.lanes = row_.lanes;
     llvm::append_range(entry_.notes, row_.notes);
