@@ -143,10 +143,10 @@ Real scaled_log(Real f, long double factor, Operand correction) {
   return fma(f, scale.high, small);
 }
 
-// `usual` where x is positive and finite, and else what every logarithm of x is.
+// `usual` where x is positive and finite, and else what every logarithm of x is. LLVM would turn
+// one test for both into a test of x's class, which is slow in vectors.
 Real or_log_limits(Real usual, Real x) {
-  const Real limit = select(equal(x, 0), -kInfinity, select(x < 0, kNan, x));
-  return select((x > 0) & (x < kInfinity), usual, limit);
+  return select(x < 0, kNan, select(equal(x, 0), -kInfinity, select(x < kInfinity, usual, x)));
 }
 
 // log(1 + x) + doublings * log(2)
@@ -260,7 +260,7 @@ Real fast_log(Real x) {
   const Real s = f / (2 + f);
   const Real square = s * s;
   const Real shortfall_over_s = fma(-square, polynomial(square, kAtanhTail, log_terms(x)), f);
-  return or_log_limits(fma(-s, shortfall_over_s, fma(exponent, kLn2, f)), x);
+  return fma(-s, shortfall_over_s, fma(or_log_limits(exponent, x), kLn2, f));
 }
 
 Real log2(Real x) {
@@ -305,7 +305,8 @@ Real pow(Real x, Real y) {
   const Flag whole = equal(rint(y), y);
   const Flag even = equal(2 * rint(0.5 * y), y);
   power = select(whole & !even, copysign(power, x), power);
-  return select((x < 0) & (x > -kInfinity) & !whole, kNan, power);
+  const Real finite_base = select(size < kInfinity, x, 0);
+  return select((finite_base < 0) & !whole, kNan, power);
 }
 
 // A polynomial gives half of the digits, and one step of Newton's method the rest.
@@ -322,7 +323,7 @@ Real cbrt(Real x) {
   const Real cube = (1 + fraction) * power_of_two(left_over);
   const Real excess = fma(square.low, guess, fma(square.high, guess, -cube));
   const Real root = (guess - excess / (3 * square.high)) * power_of_two(third);
-  return select((size > 0) & (size < kInfinity), copysign(root, x), x);
+  return copysign(select(size < kInfinity, select(equal(x, 0), 0, root), size), x);
 }
 
 Real hypot(Real x, Real y) {
