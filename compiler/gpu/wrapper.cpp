@@ -304,7 +304,7 @@ class WrapperBuilder {
     Value* count =
         builder_.CreateSelect(runs, block_at(parameter.header).extent(0), builder_.getInt64(0));
     Value* first = widened(place(Place::thread, 0));
-    Value* step = builder_.getInt64(abi::kGpuMaxBlockThreads);
+    Value* step = widened(place(Place::block_threads, 0));
     BlockReduction block(builder_, shim_);
     for (const Reduction& reduction : reductions_) {
       const Slot& slot = *reduction.slot;
