@@ -12,7 +12,9 @@ namespace {
 DataType wrapping(DataType type) { return type.size == 8 ? kUint64 : kUint32; }
 
 std::string cast(const std::string& text, DataType from, DataType to) {
-  return from == to ? text : fill("$0($1)", {spelling(to), text});
+  // Without the plus, GCC can take "int(in[i])" for a declaration.
+  const bool is_element = text.ends_with(']');
+  return from == to ? text : fill(is_element ? "$0(+$1)" : "$0($1)", {spelling(to), text});
 }
 
 }  // namespace
@@ -162,11 +164,12 @@ std::string Expressions::integer_operation(DataType type, int depth) {
     case 5:
       return fill("$0($1 ^ $0($2))", {name, a, condition(0)});
     case 6:  // Signed arithmetic, of which the optimiser knows that it does not wrap.
-      return fill("$0(int16_t($1) * $2 - int8_t($3))", {name, a, dice_.between(-9, 9), second()});
+      return fill("$0($1 * $2 - $3)",
+                  {name, cast(a, type, kInt16), dice_.between(-9, 9), cast(second(), type, kInt8)});
     case 7:
       if (dice_.percent(50)) return fill("$0(~$1)", {name, a});
-      return fill("$0(__builtin_$1ll(uint64_t($2) | 256))",
-                  {name, dice_.pick({"popcount", "clz", "ctz"}), a});
+      return fill("$0(__builtin_$1ll($2 | 256))",
+                  {name, dice_.pick({"popcount", "clz", "ctz"}), cast(a, type, kUint64)});
     default:
       return fill("$0($1 $2 $3)", {type == wide ? "" : name, cast(a, type, wide),
                                    dice_.pick({"+", "+", "-", "*", "^", "^", "&", "|"}),
