@@ -14,6 +14,8 @@ constexpr std::size_t kArgumentsOffset = offsetof(abi::GpuLaunch, header);
 
 // Vulkan does not say how many workgroups run at once. These fill the largest GPUs.
 constexpr std::uint32_t kReductionBlocks = 1024;
+// A CPU runs one subgroup through all its steps before the next, which must find its lines cached.
+constexpr std::uint32_t kSoftwareSteps = 16;
 constexpr std::uint32_t kRowThreads = 32;
 
 std::uint32_t block_threads(const VkPhysicalDeviceLimits& limits) {
@@ -31,6 +33,7 @@ gpu::Occupancy occupancy_of(const Chip& chip, const Entry& entry, const VulkanBu
     // Variants differ in their loops, and the order of a repeatable sum must not.
     occupancy.max_steps = build.item_loops || repeatable ? 1 : abi::kVulkanMaxCappedSteps;
   }
+  if (chip.software && occupancy.max_steps != 1) occupancy.max_steps = kSoftwareSteps;
   return occupancy;
 }
 
