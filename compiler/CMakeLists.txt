@@ -42,6 +42,7 @@ add_library(kiln_compiler SHARED
   amdgpu/elf_section.cpp
   cpu/access_pattern.cpp
   cpu/cpu_target.cpp
+  cpu/item_cost.cpp
   cpu/lanes/checks.cpp
   cpu/lanes/control.cpp
   cpu/lanes/cost.cpp

@@ -219,6 +219,7 @@ std::optional<Output> as_output(llvm::Argument& view, const std::vector<Access>&
     }
     // A store goes on from the one before, unless that ended a stretch.
     if (filled != 0 && address != end) return std::nullopt;
+    if (filled == 0) output.stretches.push_back(store->getPointerOperand());
     end = address + access->bytes;
     filled += access->bytes;
     if (filled > step) return std::nullopt;
@@ -257,6 +258,13 @@ AccessPattern find_access_pattern(llvm::Function& item, const Signature& signatu
   return pattern;
 }
 
+void prefetch(llvm::IRBuilderBase& builder, llvm::Value* address, std::uint64_t bytes) {
+  // To be read, into every cache, as data.
+  builder.CreateIntrinsic(builder.getVoidTy(), llvm::Intrinsic::prefetch,
+                          {builder.CreatePtrAdd(address, builder.getInt64(bytes)),
+                           builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
+}
+
 void prefetch_leading_loads(llvm::Function& packs, const Signature& signature,
                             const AccessPattern& pattern) {
   constexpr std::int64_t kLineBytes = 64;
@@ -275,12 +283,7 @@ void prefetch_leading_loads(llvm::Function& packs, const Signature& signature,
       waiting.erase(lead);
       llvm::IRBuilder<> builder(load);
       for (std::int64_t line = 0; line < bytes; line += kLineBytes) {
-        llvm::Value* ahead =
-            builder.CreatePtrAdd(load->getPointerOperand(), builder.getInt64(kAheadBytes + line));
-        // To be read, into every cache, as data.
-        builder.CreateIntrinsic(
-            builder.getVoidTy(), llvm::Intrinsic::prefetch,
-            {ahead, builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
+        prefetch(builder, load->getPointerOperand(), kAheadBytes + line);
       }
     }
   }

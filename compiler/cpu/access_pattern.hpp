@@ -10,7 +10,9 @@
 
 namespace llvm {
 class Function;
+class IRBuilderBase;
 class StoreInst;
+class Value;
 }  // namespace llvm
 
 namespace kiln::compiler {
@@ -20,8 +22,9 @@ struct Output {
   std::string path;
   std::uint32_t step_bytes = 0;  ///< From one item to the next.
   std::uint32_t item_bytes = 0;  ///< In all stretches together.
-  /// By address. Each address is arithmetic on the item's parameters alone, and cannot trap.
   std::vector<llvm::StoreInst*> stores;
+  /// The item's lowest address in each: arithmetic on its parameters alone, which cannot trap.
+  std::vector<llvm::Value*> stretches;
 };
 
 struct AccessPattern {
@@ -35,6 +38,9 @@ struct AccessPattern {
 
 AccessPattern find_access_pattern(llvm::Function& item, const Signature& signature,
                                   const Variant& variant);
+
+/// Asks for the cache line that lies `bytes` after `address`, which need not exist.
+void prefetch(llvm::IRBuilderBase& builder, llvm::Value* address, std::uint64_t bytes);
 
 /// Fetches a stencil's new data early, which processors do poorly among its other loads. `packs`
 /// has a row's parameters, and runs its items as vectors.

@@ -1,7 +1,6 @@
 #include "compiler/cpu/row_versions.hpp"
 
 #include <fmt/core.h>
-#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -17,8 +16,6 @@ namespace {
 using llvm::BasicBlock;
 using llvm::Value;
 
-constexpr std::uint32_t kSlowInstruction = 20;
-constexpr std::uint32_t kAssumedTrips = 4;
 constexpr std::uint64_t kLineBytes = 64;
 
 // Builds a function of the same type as a row, which hands its items on to others.
@@ -122,9 +119,10 @@ Value* items_before_line(Value* address, std::uint64_t step_bytes, llvm::IRBuild
 }
 
 // A line that is partly streamed costs far more than either kind of store, so the ends of a row
-// go through `plain`.
+// go through `plain`. The first output decides where they lie.
 llvm::Function* stream_whole_lines(const Row& plain, const Row& streamed, llvm::Function& item,
-                                   int rank, const Output& output) {
+                                   int rank, const std::vector<Output>& outputs) {
+  const Output& output = outputs.front();
   Dispatcher row(*plain.function);
   llvm::DenseMap<Value*, Value*> known;
   for (llvm::Argument& parameter : item.args()) {
@@ -136,7 +134,7 @@ llvm::Function* stream_whole_lines(const Row& plain, const Row& streamed, llvm::
   Value* const end = stop;
   const std::uint64_t grain = std::max<std::uint64_t>(
       kLineBytes / std::gcd(std::uint64_t{output.step_bytes}, kLineBytes), streamed.lanes);
-  Value* address = recompute(output.stores.front()->getPointerOperand(), known, row);
+  Value* address = recompute(output.stretches.front(), known, row);
   Value* head = items_before_line(address, output.step_bytes, row);
   Value* whole = row.CreateAnd(row.CreateSub(row.CreateSub(end, begin), head), ~(grain - 1));
   Value* streams =
@@ -145,9 +143,24 @@ llvm::Function* stream_whole_lines(const Row& plain, const Row& streamed, llvm::
   Value* lines_end = row.CreateSelect(streams, row.CreateAdd(lines_begin, whole), end);
 
   BasicBlock* before = row.GetInsertBlock();
+  BasicBlock* fetch = row.new_block();
   BasicBlock* piece = row.new_block();
   BasicBlock* after = row.new_block();
+  row.CreateCondBr(streams, fetch, piece);
+
+  // Streamed stores would queue up behind a plain one that waits for its line. The line after a
+  // row's last is most often the next row's first.
+  row.SetInsertPoint(fetch);
+  for (const Output& each : outputs) {
+    Value* bytes = row.CreateMul(row.CreateSub(lines_end, begin), row.getInt64(each.step_bytes));
+    for (Value* stretch : each.stretches) {
+      Value* tail = row.CreatePtrAdd(recompute(stretch, known, row), bytes);
+      prefetch(row, tail, 0);
+      prefetch(row, tail, kLineBytes);
+    }
+  }
   row.CreateBr(piece);
+
   row.SetInsertPoint(piece);
   llvm::PHINode* at = row.CreatePHI(row.getInt64Ty(), 2);
   Value* in_lines = row.CreateICmpEQ(at, lines_begin);
@@ -156,6 +169,7 @@ llvm::Function* stream_whole_lines(const Row& plain, const Row& streamed, llvm::
                           row.CreateSelect(in_lines, lines_end, end));
   Value* failed = row.call_either(in_lines, streamed.function, plain.function);
   at->addIncoming(begin, before);
+  at->addIncoming(begin, fetch);
   at->addIncoming(stop, row.GetInsertBlock());
   row.CreateCondBr(row.CreateOr(failed, row.CreateICmpEQ(stop, end)), after, piece);
   row.SetInsertPoint(after);
@@ -164,27 +178,6 @@ llvm::Function* stream_whole_lines(const Row& plain, const Row& streamed, llvm::
 }
 
 }  // namespace
-
-ItemCost estimate_cost(const llvm::Function& item) {
-  ItemCost cost;
-  for (const llvm::Instruction& instruction : llvm::instructions(item)) {
-    if (llvm::isa<llvm::UnreachableInst>(instruction.getParent()->getTerminator()) ||
-        llvm::isa<llvm::GetElementPtrInst, llvm::PHINode>(instruction) ||
-        instruction.isLifetimeStartOrEnd()) {
-      continue;
-    }
-    const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-    const bool slow = instruction.isAtomic() ||
-                      (call != nullptr && call->getIntrinsicID() != llvm::Intrinsic::fma);
-    cost.instructions += slow ? kSlowInstruction : 1;
-    if (llvm::isa<llvm::FPMathOperator>(instruction)) ++cost.float_operations;
-  }
-  llvm::SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
-  llvm::FindFunctionBackedges(item, back_edges);
-  cost.has_loops = !back_edges.empty();
-  if (cost.has_loops) cost.instructions *= kAssumedTrips;
-  return cost;
-}
 
 llvm::Function* add_mode_parameter(llvm::Function& item) {
   std::vector<llvm::Type*> types = item.getFunctionType()->params().vec();
@@ -259,8 +252,7 @@ std::uint32_t add_streaming(Row& row, llvm::Function& item, const Signature& sig
       })) {
     return 0;
   }
-  row.function =
-      stream_whole_lines(row, streamed, item, signature.index_rank, pattern.outputs.front());
+  row.function = stream_whole_lines(row, streamed, item, signature.index_rank, pattern.outputs);
   row.notes.push_back(
       fmt::format("a launch too large for the caches can write {} past them", paths));
   return bytes;

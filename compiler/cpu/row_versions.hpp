@@ -4,18 +4,11 @@
 #include <cstdint>
 
 #include "compiler/cpu/access_pattern.hpp"
+#include "compiler/cpu/item_cost.hpp"
 #include "compiler/cpu/row.hpp"
 #include "compiler/cpu/scatter.hpp"
 
 namespace kiln::compiler {
-
-struct ItemCost {
-  std::uint32_t instructions = 0;  ///< As abi::CpuEntry::item_cost.
-  std::uint32_t float_operations = 0;
-  bool has_loops = false;
-};
-
-ItemCost estimate_cost(const llvm::Function& item);
 
 /// Moves the item's code into a function that also takes an abi::CpuMode, as its last parameter.
 llvm::Function* add_mode_parameter(llvm::Function& item);

@@ -52,6 +52,17 @@ TEST(CpuCode, ComputesCommonMathInVectorsWhereThereIsFusedMultiplyAdd) {
   EXPECT_TRUE(holds(disassemble(kernel, "--target x86-64-v2"), {"<log@plt>"}));
 }
 
+TEST(CpuCode, StreamsOutputsAndPrefetchesForStencils) {
+  const std::string start =
+      "KILN_KERNEL void k(Index<2> p, View<float, 2> v, View<const float, 2> u) {";
+  EXPECT_TRUE(
+      holds(disassemble(start + "v[p] = 2 * u[p]; }", "--target x86-64-v3"), {"vmovnt", "sfence"}));
+  const std::string stencil =
+      disassemble(start + "v[p] += u[p] + u(p[0] + 1, p[1]); }", "--target x86-64-v3");
+  EXPECT_TRUE(holds(stencil, {"prefetch"}));
+  EXPECT_FALSE(holds(stencil, {"movnt"}));
+}
+
 TEST(CpuCode, GdbStopsOnAKernelsLine) {
   const Workshop shop;
   shop.write("sim.cpp",

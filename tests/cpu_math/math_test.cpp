@@ -14,15 +14,15 @@ namespace {
 using Exact = long double;
 
 // X(name, its arguments, allowed error in ULP)
-#define INLINE_FUNCTIONS(X)                                                                      \
-  X(sin, (x), 2)                                                                                 \
-  X(cos, (x), 2)                                                                                 \
-  X(tan, (x), 4)                                                                                 \
-  X(asin, (x), 3) X(acos, (x), 2) X(atan, (x), 2) X(atan2, (x, y), 2) X(sinh, (x), 2)            \
-      X(cosh, (x), 2) X(tanh, (x), 3) X(asinh, (x), 2) X(acosh, (x), 3) X(atanh, (x), 2)         \
-          X(exp, (x), 1.5) X(exp2, (x), 1.5) X(expm1, (x), 2.5) X(log, (x), 1) X(log2, (x), 1.5) \
-              X(log10, (x), 1.5) X(log1p, (x), 1) X(pow, (x, y), 1) X(cbrt, (x), 1)              \
-                  X(hypot, (x, y), 1.5)
+#define INLINE_FUNCTIONS(X)                                                                        \
+  X(sin, (x), 2)                                                                                   \
+  X(cos, (x), 2)                                                                                   \
+  X(tan, (x), 4)                                                                                   \
+  X(asin, (x), 3)                                                                                  \
+  X(acos, (x), 2) X(atan, (x), 2) X(atan2, (x, y), 2) X(sinh, (x), 2) X(cosh, (x), 2)              \
+      X(tanh, (x), 3) X(asinh, (x), 2) X(acosh, (x), 3) X(atanh, (x), 2) X(exp, (x), 1.5)          \
+          X(exp2, (x), 1.5) X(expm1, (x), 2.5) X(log, (x), 1) X(log2, (x), 1.5) X(log10, (x), 1.5) \
+              X(log1p, (x), 1) X(pow, (x, y), 1) X(cbrt, (x), 1) X(hypot, (x, y), 1.5)
 
 struct Function {
   std::string name;
