@@ -99,6 +99,7 @@ add_library(kiln_compiler SHARED
   vulkan/arrays.cpp
   vulkan/atomics.cpp
   vulkan/exact_math.cpp
+  vulkan/fast_math.cpp
   vulkan/float_intrinsics.cpp
   vulkan/integer_intrinsics.cpp
   vulkan/loop_cap.cpp

@@ -133,7 +133,8 @@ class Gpu {
     for (VkPhysicalDevice device : devices) {
       physical_ = device;
       vkGetPhysicalDeviceProperties(device, &properties_);
-      if (name == properties_.deviceName) return;
+      // Kiln adds to a software driver's name.
+      if (name.starts_with(properties_.deviceName)) return;
     }
     throw std::runtime_error("no Vulkan device is named " + std::string(name));
   }

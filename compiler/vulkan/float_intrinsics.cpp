@@ -113,7 +113,8 @@ class Expander {
     if (!by_size) nearest = copy_sign(nearest, value);
     if (rounding == GLSLstd450RoundEven) return nearest;
     const bool up = rounding == GLSLstd450Ceil;
-    Value* overshot = up ? b_.CreateFCmpOLT(nearest, value) : b_.CreateFCmpOGT(nearest, by_size ? size : value);
+    Value* overshot =
+        up ? b_.CreateFCmpOLT(nearest, value) : b_.CreateFCmpOGT(nearest, by_size ? size : value);
     Value* result = b_.CreateSelect(overshot, b_.CreateFAdd(nearest, number(up ? 1 : -1)), nearest);
     return by_size ? copy_sign(result, value) : result;
   }

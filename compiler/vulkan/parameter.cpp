@@ -95,11 +95,11 @@ void read_rest_from_memory(llvm::Function& kernel) {
 
 void choose_pushed_words(llvm::Function& kernel, VulkanShader& shader) {
   if (WordUses uses = uses_of_words(kernel); uses.size() > kMostPushed) spill(std::move(uses));
+  // Each is read once, at the top. Under a condition, lavapipe would read it lane by lane.
   for (const auto& [word, uses] : uses_of_words(kernel)) {
-    for (llvm::Instruction* use : uses) {
-      llvm::IRBuilder<> builder(use);
-      replace(*use, emit(builder, Operation::word, shader.pushed.size(), use->getType()));
-    }
+    llvm::IRBuilder<> builder(&kernel.getEntryBlock().front());
+    Value* pushed = emit(builder, Operation::word, shader.pushed.size(), builder.getInt32Ty());
+    for (llvm::Instruction* use : uses) replace(*use, pushed);
     shader.pushed.push_back(word);
     shader.reads_arguments |= word == kArgumentsWord;
   }

@@ -30,6 +30,11 @@ void mark_own_fma(llvm::Module& module);
 /// Replaces the divisions, roots and fma that the device would not round as IEEE 754 asks.
 void make_arithmetic_exact(llvm::Function& kernel, Features& features);
 
+// fast_math.cpp
+
+/// After mark_own_fma(), replaces what fast math lets it of exp, log, sin and cos.
+void inline_fast_math(llvm::Function& item);
+
 // scalars.cpp
 
 /// Leaves no global inside a constant operand, and no hint.

@@ -44,6 +44,7 @@ class BuildMaker {
 
   std::vector<VulkanBuild> make(std::vector<Entry>& entries) {
     mark_own_fma(module_);
+    for (llvm::Function& item : module_) inline_fast_math(item);
     add_gpu_kernels(module_, *machine_, optimizer_, shim_, contents_, entries);
     optimizer_.run(module_, "always-inline,function(sroa,early-cse)");
     // This early, LLVM cannot yet have mixed up the addresses of a launch's own words with others.
