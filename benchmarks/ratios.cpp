@@ -89,7 +89,8 @@ std::vector<Ratios> ratios_between_settings(const Results& results) {
       between("checks on over checks off", Settings::defaults, Settings::unchecked),
       between("lanes over scalar, peer", Settings::peer, Settings::peer_scalar),
       between("lanes over scalar, default", Settings::defaults, Settings::default_scalar)};
-  rows.front().most_mean = 1.15;
+  rows[0].most_mean = 1.15;
+  rows[1].most_each = rows[2].most_each = 1.0;
   drop_empty(rows);
   return rows;
 }

@@ -24,9 +24,8 @@ void add_conditions(Json& line, const Conditions& conditions) {
 }  // namespace
 
 Conditions Conditions::of(const DeviceInfo& info, bool quick) {
-  constexpr int kCpuPreference = 10;
-  return {
-      info.id, info.name, info.driver, info.compute_units, quick, info.preference < kCpuPreference};
+  const bool software = info.name.ends_with("[software]");
+  return {info.id, info.name, info.driver, info.compute_units, quick, software};
 }
 
 std::string Conditions::to_string() const {

@@ -19,8 +19,9 @@ struct Trial {
   double seconds_per_work = std::numeric_limits<double>::infinity();
 };
 
+// Odd, so that no row of mandelbrot lies on the real axis, where rounding decides many pixels.
 Size ten_times(const Workload& workload, Size size) {
-  return {static_cast<int>(std::lround(size.n * std::pow(10, 1.0 / workload.power))),
+  return {static_cast<int>(std::lround(size.n * std::pow(10, 1.0 / workload.power))) | 1,
           std::min(size.runs, kMostLargeRuns)};
 }
 

@@ -233,13 +233,16 @@ TEST_F(Bench, LanesAreComparedWithScalarBuildsAndScalingIsVerified) {
 }
 
 TEST_F(Bench, FiguresOfASoftwareDriverSaySo) {
-  const Conditions emulated = Conditions::of({.id = "vulkan:0", .preference = 1}, false);
+  const Conditions emulated =
+      Conditions::of({.id = "vulkan:0", .name = "llvmpipe [software]"}, false);
   const Result result{"triad", "kiln", "peer", 1, 1, true, emulated};
   std::ostringstream out;
   print_tables({result}, "peer", out);
   EXPECT_THAT(out.str(), HasSubstr("on a software driver"));
   EXPECT_EQ(parse_result(to_json(result)).value_or(Result()).conditions, emulated);
   EXPECT_FALSE(Conditions::of(Executor("cpu").info(), false).software_driver);
+  EXPECT_FALSE(Conditions::of({.id = "vulkan:0", .name = "A weak GPU", .preference = 6}, false)
+                   .software_driver);
 }
 
 TEST_F(Bench, AWarmStartDoesNotLoadTheCompiler) {
