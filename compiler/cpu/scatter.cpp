@@ -58,6 +58,7 @@ class ViewUses {
  public:
   explicit ViewUses(llvm::Argument& view) {
     addresses_.insert(&view);
+    // NOLINTNEXTLINE(modernize-loop-convert): the set grows meanwhile.
     for (std::size_t next = 0; next < addresses_.size(); ++next) {
       for (const llvm::Use& use : addresses_[next]->uses()) visit(use);
     }

@@ -14,15 +14,14 @@ namespace {
 using Exact = long double;
 
 // X(name, its arguments, allowed error in ULP)
-#define INLINE_FUNCTIONS(X)                                                                        \
-  X(sin, (x), 2)                                                                                   \
-  X(cos, (x), 2)                                                                                   \
-  X(tan, (x), 4)                                                                                   \
-  X(asin, (x), 3)                                                                                  \
-  X(acos, (x), 2) X(atan, (x), 2) X(atan2, (x, y), 2) X(sinh, (x), 2) X(cosh, (x), 2)              \
-      X(tanh, (x), 3) X(asinh, (x), 2) X(acosh, (x), 3) X(atanh, (x), 2) X(exp, (x), 1.5)          \
-          X(exp2, (x), 1.5) X(expm1, (x), 2.5) X(log, (x), 1) X(log2, (x), 1.5) X(log10, (x), 1.5) \
-              X(log1p, (x), 1) X(pow, (x, y), 1) X(cbrt, (x), 1) X(hypot, (x, y), 1.5)
+// clang-format off
+#define INLINE_FUNCTIONS(X)                                                                    \
+  X(sin, (x), 2) X(cos, (x), 2) X(tan, (x), 4) X(asin, (x), 3) X(acos, (x), 2) X(atan, (x), 2) \
+  X(atan2, (x, y), 2) X(sinh, (x), 2) X(cosh, (x), 2) X(tanh, (x), 3) X(asinh, (x), 2)         \
+  X(acosh, (x), 3) X(atanh, (x), 2) X(exp, (x), 1.5) X(exp2, (x), 1.5) X(expm1, (x), 2.5)      \
+  X(log, (x), 1) X(log2, (x), 1.5) X(log10, (x), 1.5) X(log1p, (x), 1) X(pow, (x, y), 1)       \
+  X(cbrt, (x), 1) X(hypot, (x, y), 1.5)
+// clang-format on
 
 struct Function {
   std::string name;
@@ -196,9 +195,10 @@ TYPED_TEST(InlineMath, PowersThatTheTypeCanHoldAreExact) {
   std::vector<T> expected;
   for (int base = -300; base <= 300; ++base) {
     Exact power = 1;
-    for (int exponent = 0; exponent < 60 && std::abs(power) < limit; ++exponent, power *= base) {
+    for (int exponent = 0; exponent < 60 && std::abs(power) < limit; ++exponent) {
       inputs.add(base, exponent);
       expected.push_back(static_cast<T>(power));
+      power *= base;
     }
     inputs.add(base * base, 0.5);
     expected.push_back(static_cast<T>(std::abs(base)));
@@ -236,7 +236,10 @@ TYPED_TEST(InlineMath, AConstGivesTheBitsOfAValue) {
                                 "  return (tan(T(a)) != tan(b)) + (tanh(T(a)) != tanh(b)) + "
                                 "(exp(T(a)) != exp(b));\n}")
                             .kernel("differences");
-  for (T x = 0.1; x < 1; x += 0.11) EXPECT_EQ(kernel.call<int>(x, x), 0) << x;
+  for (int ninths = 1; ninths < 9; ++ninths) {
+    const T x = static_cast<T>(ninths) / 9;
+    EXPECT_EQ(kernel.call<int>(x, x), 0) << x;
+  }
 }
 
 TYPED_TEST(InlineMath, FastSinesAreAccurateUpToTheirLimitAndBoundedBeyond) {
