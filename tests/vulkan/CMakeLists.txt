@@ -61,3 +61,4 @@ if(TARGET mpm2d)
   kiln_lavapipe_test(mpm2d COMMAND mpm2d --device vulkan --particles 1000 --frames 10
                                    --output ${CMAKE_CURRENT_BINARY_DIR}/frames)
 endif()
+add_subdirectory(target)
