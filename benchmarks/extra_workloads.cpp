@@ -10,7 +10,7 @@ namespace kiln::bench {
 namespace {
 
 template <class T, class Launches>
-Instance checked_by(const Tensor& output, const Executor& executor, Launches launches) {
+Instance checked_by(const Tensor& output, const Executor& executor, const Launches& launches) {
   return {[=] {
             launches();
             executor.wait();

@@ -63,11 +63,11 @@ class HostRunner : public Runner {
     std::string text = module_source(kernels) + kBinding;
     for (const RandomKernel& kernel : kernels) text += item_function(kernel);
     std::ofstream(source) << text;
-    bench::run_to_success(
-        {KILN_HOST_COMPILER, "-std=c++20", "-O0", "-w", "-ffp-contract=off", "-shared", "-fPIC",
-         "-fsanitize=signed-integer-overflow,shift,integer-divide-by-zero,float-cast-overflow,"
-         "bounds",
-         "-fsanitize-undefined-trap-on-error", "-I", KILN_KERNEL_HEADERS, source, "-o", library});
+    bench::run_to_success({KILN_HOST_COMPILER, "-std=c++20", "-O0", "-w", "-ffp-contract=off",
+                           "-shared", "-fPIC", "-fsanitize=signed-integer-overflow,shift,bounds",
+                           "-fsanitize=integer-divide-by-zero,float-cast-overflow",
+                           "-fsanitize-undefined-trap-on-error", "-I", KILN_KERNEL_HEADERS, source,
+                           "-o", library});
     library_ = dlopen(library.c_str(), RTLD_NOW);
     if (library_ == nullptr) throw std::runtime_error(dlerror());
   }
