@@ -104,10 +104,10 @@ struct Decomposed {
 // For a positive, normal x. `excess` is taken off the exponent.
 Decomposed decompose_normal(Real x, Operand excess = 0) {
   const int shift = x.fraction_bits();
-  const Bits one = bits_of(x.constant(1));
-  const Bits biased = (bits_of(x) + (one - bits_of(x.constant(kRootOfHalf)))) >> shift;
-  const Real mantissa = from_bits(bits_of(x) + one - (biased << shift));
-  const Real exponent = from_bits(biased + bits_of(x.constant(rounder(x))));
+  const Bits least = bits_of(x.constant(kRootOfHalf));
+  const Bits moved = bits_of(x) + (bits_of(x.constant(1)) - least);
+  const Real mantissa = from_bits(low_bits(moved, shift) + least);
+  const Real exponent = from_bits((moved >> shift) + bits_of(x.constant(rounder(x))));
   return {mantissa - 1, exponent - (excess.like(x) + (rounder(x) + x.exponent_bias()))};
 }
 

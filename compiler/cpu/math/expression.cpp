@@ -92,10 +92,13 @@ Real from_bits(Bits a) {
 
 Bits operator+(Bits a, Bits b) { return combine(Instruction::Add, a, b); }
 Bits operator-(Bits a, Bits b) { return combine(Instruction::Sub, a, b); }
-Bits operator&(Bits a, Bits b) { return combine(Instruction::And, a, b); }
 Bits operator^(Bits a, Bits b) { return combine(Instruction::Xor, a, b); }
 Bits operator<<(Bits a, int count) { return {{a.builder, a.builder->CreateShl(a.value, count)}}; }
 Bits operator>>(Bits a, int count) { return {{a.builder, a.builder->CreateLShr(a.value, count)}}; }
+
+Bits low_bits(Bits a, int count) {
+  return {{a.builder, a.builder->CreateAnd(a.value, (std::uint64_t{1} << count) - 1)}};
+}
 
 Flag is_odd(Bits a) {
   return {{a.builder, a.builder->CreateIsNotNull(a.builder->CreateAnd(a.value, 1))}};

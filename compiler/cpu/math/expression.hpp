@@ -1,7 +1,6 @@
 // Arithmetic that emits IR, so that a math function reads as its formula and needs no LLVM header.
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 
 namespace llvm {
@@ -86,10 +85,10 @@ Bits bits_of(Real a);
 Real from_bits(Bits a);
 Bits operator+(Bits a, Bits b);
 Bits operator-(Bits a, Bits b);
-Bits operator&(Bits a, Bits b);
 Bits operator^(Bits a, Bits b);
 Bits operator<<(Bits a, int count);
 Bits operator>>(Bits a, int count);
+Bits low_bits(Bits a, int count);
 Flag is_odd(Bits a);
 Flag is_sign_set(Real a);
 /// `a`, negated if the lowest bit of `count` is set.
