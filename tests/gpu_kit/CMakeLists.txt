@@ -4,7 +4,7 @@ if(NOT KILN_WITH_COMPILER)
 endif()
 
 add_library(kiln_kit_store OBJECT store.cpp)
-target_link_libraries(kiln_kit_store PUBLIC kiln_modules)
+target_link_libraries(kiln_kit_store PUBLIC kiln_modules ${KILN_LIB_zstd})
 set(uses kiln_kit_store kiln_modules kiln_image kiln_platform)
 
 foreach(name IN ITEMS recorder player)

@@ -1,6 +1,7 @@
 #include "tests/gpu_kit/store.hpp"
 
 #include <fmt/format.h>
+#include <zstd.h>
 
 #include "image/module_file.hpp"
 #include "platform/fail.hpp"
@@ -39,11 +40,25 @@ const KernelInfo& kernel_of(const ModuleContents& module, const Entry& entry) {
 }
 
 ModuleContents read_module(const std::string& path) {
-  return decode_module(platform::read_file(path, kMaxModuleBytes), path);
+  const std::vector<std::byte> packed = platform::read_file(path, kMaxModuleBytes);
+  const std::uint64_t size = ZSTD_getFrameContentSize(packed.data(), packed.size());
+  std::vector<std::byte> bytes(size <= kMaxModuleBytes ? size : 0);
+  if (ZSTD_isError(ZSTD_decompress(bytes.data(), bytes.size(), packed.data(), packed.size())) !=
+      0) {
+    fail(ErrorCode::invalid_file, "the kit's file '{}' is damaged", path);
+  }
+  return decode_module(bytes, path);
 }
 
+// The images of one variant are much alike, and shrink many times over.
 void write_module(const std::string& path, const ModuleContents& contents) {
-  platform::write_file_atomically(path, encode_module(contents, path));
+  constexpr int kLevel = 9;
+  const std::vector<std::byte> bytes = encode_module(contents, path);
+  std::vector<std::byte> packed(ZSTD_compressBound(bytes.size()));
+  const std::size_t size =
+      ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), kLevel);
+  if (ZSTD_isError(size) != 0) fail(ErrorCode::internal, "cannot compress '{}'", path);
+  platform::write_file_atomically(path, std::span(packed).first(size));
 }
 
 }  // namespace kiln::kit
