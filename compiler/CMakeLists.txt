@@ -44,6 +44,7 @@ add_library(kiln_compiler SHARED
   cpu/cpu_target.cpp
   cpu/item_cost.cpp
   cpu/lanes/checks.cpp
+  cpu/lanes/choices.cpp
   cpu/lanes/control.cpp
   cpu/lanes/cost.cpp
   cpu/lanes/failures.cpp
@@ -60,6 +61,7 @@ add_library(kiln_compiler SHARED
   cpu/lanes/row_loop.cpp
   cpu/lanes/shapes.cpp
   cpu/lanes/strides.cpp
+  cpu/lanes/transpose.cpp
   cpu/row.cpp
   cpu/specialise.cpp
   cpu/system_math.cpp

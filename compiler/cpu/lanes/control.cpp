@@ -2,6 +2,8 @@
 // dominates when no lane arrives. An edge does not jump: it notes who arrives, and sets the phis.
 #include "compiler/cpu/lanes/control.hpp"
 
+#include <llvm/IR/PatternMatch.h>
+
 #include "compiler/cpu/lanes/checks.hpp"
 #include "compiler/cpu/lanes/instructions.hpp"
 #include "compiler/cpu/lanes/memory.hpp"
@@ -11,6 +13,7 @@ namespace {
 
 using llvm::BasicBlock;
 using llvm::Value;
+using namespace llvm::PatternMatch;
 
 class ControlBuilder {
  public:
@@ -66,6 +69,11 @@ class ControlBuilder {
     builder_.CreateBr(pass);
     builder_.SetInsertPoint(pass);
     llvm::PHINode* staying = splits ? builder_.CreatePHI(entering->getType(), 2) : nullptr;
+    if (splits) {
+      count_passes(loop, before, staying);
+      limits_[loop.block] = pack_.variable(builder_.getInt1Ty());
+      builder_.CreateStore(builder_.getTrue(), limits_[loop.block]);
+    }
     expect_arrivals(loop.block, splits);
     emit_from(*loop.body, splits ? staying : entering);
 
@@ -74,9 +82,41 @@ class ControlBuilder {
       staying->addIncoming(entering, before);
       staying->addIncoming(again, builder_.GetInsertBlock());
     }
+    Value* repeats = splits ? pack_.any(again) : again;
+    if (splits) repeats = builder_.CreateLogicalAnd(pack_.read(limits_.at(loop.block)), repeats);
     BasicBlock* after = pack_.new_block();
-    builder_.CreateCondBr(splits ? pack_.any(again) : again, pass, after);
+    builder_.CreateCondBr(repeats, pass, after);
     builder_.SetInsertPoint(after);
+  }
+
+  // A counter that leaves a loop is quicker to keep for each lane, by subtracting the mask, than to
+  // broadcast and blend in every pass.
+  void count_passes(const Step& loop, BasicBlock* before, Value* staying) {
+    const llvm::Loop& blocks = pack_.plan.flow.loop_of(loop);
+    for (llvm::PHINode& counter : loop.block->phis()) {
+      Value* next = counter.getIncomingValueForBlock(blocks.getLoopLatch());
+      if (!shapes_(&counter).uniform() || !match(next, m_Add(m_Specific(&counter), m_One()))) {
+        continue;
+      }
+      llvm::AllocaInst* counts = pack_.variable(pack_.widen(counter.getType()));
+      {
+        const llvm::IRBuilderBase::InsertPointGuard guard(builder_);
+        builder_.SetInsertPoint(before->getTerminator());
+        builder_.CreateStore(
+            pack_.vector(counter.getIncomingValueForBlock(blocks.getLoopPreheader())), counts);
+      }
+      Value* counted = builder_.CreateSub(pack_.read(counts),
+                                          builder_.CreateSExt(staying, counts->getAllocatedType()));
+      builder_.CreateStore(counted, counts);
+      for (const llvm::User* user : next->users()) {
+        const auto* result = llvm::dyn_cast<llvm::PHINode>(user);
+        if (result == nullptr || result->getNumIncomingValues() != 1) continue;
+        const Step& from = pack_.plan.flow.step_of(result->getIncomingBlock(0));
+        if (from.loop == &loop && pack_.plan.flow.step_of(result->getParent()).loop == loop.loop) {
+          counted_[result] = counted;
+        }
+      }
+    }
   }
 
   void emit_block(BasicBlock& block) {
@@ -104,6 +144,10 @@ class ControlBuilder {
   // Whether a lane takes this edge does not matter: one that comes by a later edge is set again.
   void set_phis(const BasicBlock& from, BasicBlock& to) {
     for (const llvm::PHINode& phi : to.phis()) {
+      if (Value* counted = counted_.lookup(&phi)) {
+        builder_.CreateStore(counted, phis_.at(&phi));
+        continue;
+      }
       Value* incoming = phi.getIncomingValueForBlock(&from);
       Value* value = shapes_(&phi).varying() ? pack_.vector(incoming) : pack_.first(incoming);
       if (shapes_.is_join(&to)) {
@@ -113,12 +157,32 @@ class ControlBuilder {
     }
   }
 
+  // Where two conditions must both be `wanted` and one is uniform, returns that and leaves the
+  // other in `condition`.
+  Value* take_uniform_part(Value*& condition, bool wanted) const {
+    Value* a = nullptr;
+    Value* b = nullptr;
+    if (wanted ? !match(condition, m_LogicalAnd(m_Value(a), m_Value(b)))
+               : !match(condition, m_LogicalOr(m_Value(a), m_Value(b)))) {
+      return nullptr;
+    }
+    if (shapes_(b).uniform()) std::swap(a, b);
+    if (!shapes_(a).uniform()) return nullptr;
+    condition = b;
+    return a;
+  }
+
   void note_arrivals(const llvm::BranchInst& branch, unsigned edge) {
     llvm::AllocaInst* arrivals = arrivals_.lookup(branch.getSuccessor(edge));
     if (arrivals == nullptr) return;
     const bool by_lane = arrivals->getAllocatedType()->isVectorTy();
     const auto towards = [&](Value* taken) { return edge == 0 ? taken : builder_.CreateNot(taken); };
     Value* condition = branch.isConditional() ? branch.getCondition() : builder_.getTrue();
+    if (llvm::AllocaInst* limit = limits_.lookup(branch.getSuccessor(edge))) {
+      if (Value* uniform = take_uniform_part(condition, edge == 0)) {
+        builder_.CreateStore(builder_.CreateFreeze(towards(pack_.first(uniform))), limit);
+      }
+    }
     Value* arrived = nullptr;
     if (!shapes_(condition).uniform()) {
       // If the lanes come as one after parting here, this is where they all meet again.
@@ -139,6 +203,9 @@ class ControlBuilder {
   // A mask where only some lanes may come, and otherwise an i1. None where all surely do.
   llvm::DenseMap<const BasicBlock*, llvm::AllocaInst*> arrivals_;
   llvm::DenseMap<const llvm::PHINode*, llvm::AllocaInst*> phis_;
+  // For a loop's header, the part of the test for another pass that needs no mask: `k < limit`.
+  llvm::DenseMap<const BasicBlock*, llvm::AllocaInst*> limits_;
+  llvm::DenseMap<const llvm::PHINode*, Value*> counted_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <array>
+#include <cmath>
 #include <numeric>
 
 #include "compiler/cpu/lanes/checks.hpp"
@@ -135,6 +136,8 @@ class Tally {
     charge(masks, 3 * registers(32));
   }
 
+  void add_first_mask() { pack_[masks] += 4 + registers(32); }
+
   Estimate result() const {
     static constexpr std::array kWords{"arithmetic", "scattered loads and stores",
                                        "operations that have no vector form",
@@ -169,7 +172,8 @@ class Tally {
       charge(arithmetic, shape.when == Shape::always ? alone : alone + 2);
     } else if (!has_vector_form(instruction, plan_.shapes)) {
       charge(serial, busy_lanes() * (alone + kLaneLoop + (2 * kMoveOfALane)));
-    } else if (is_done_by_lane(instruction, plan_.level)) {
+    } else if (is_done_by_lane(instruction, plan_.level) &&
+               !converts_index(instruction, plan_.shapes)) {
       charge(serial, lanes_ * (alone + (3 * kMoveOfALane)));
     } else if (is_address_arithmetic(instruction, plan_.shapes) && leads_to_address(instruction)) {
       charge(scattered, lanes_ * alone);
@@ -193,11 +197,14 @@ class Tally {
   void add(const Neighbours& group, double alone) {
     const auto count = static_cast<double>(group.members.size());
     const double vectors = registers(8 * group.number_bytes);
-    if (group.is_dense()) {
-      const auto stride = static_cast<double>(std::abs(group.shape.stride / group.number_bytes));
-      const double shuffles = stride > 1 ? stride * count / 2 : 0;
-      const bool is_slow = weight_.masked && group.number_bytes < 4 && plan_.level < 4;
-      const double masking = is_slow ? 2 * lanes_ : (weight_.masked ? 2 : 0);
+    const double stride = std::abs(static_cast<double>(group.shape.stride)) /
+                          static_cast<double>(group.number_bytes);
+    if (group.shape.uniform() && !group.stores()) {
+      charge(arithmetic, count * (alone + (2 * std::log2(lanes_))));
+    } else if (group.is_dense() && (stride <= 1 || !weight_.masked || group.loads())) {
+      const double shuffles = stride > 1 ? stride + (2 * count) : 0;
+      const bool is_slow = weight_.masked && group.stores() && plan_.level < 4;
+      const double masking = is_slow ? lanes_ / 2 : (weight_.masked ? 2 : 0);
       charge(arithmetic, (vectors * (std::max(stride, 1.0) + shuffles)) + masking);
     } else if (weight_.masked && !group.loads()) {
       charge(scattered, busy_lanes() * (kLaneLoop + kMoveOfALane + (count * (alone + 1))));
@@ -220,67 +227,82 @@ bool is_vector_work(const Instruction& instruction, const Plan& plan) {
          !is_check(instruction) && !llvm::isa<llvm::GetElementPtrInst>(instruction);
 }
 
-// The loop in which most time is spent, or null.
-const Step* hottest_loop(const Plan& plan) {
-  llvm::MapVector<const Step*, double> times;
-  visit_steps(plan, false, [&](const Step& step, Weight weight) {
-    if (step.body == nullptr) times[step.loop] += weight.pack * static_cast<double>(step.block->size());
-  });
-  return llvm::max_element(times, llvm::less_second())->first;
-}
+// One pass of the loop in which most time is spent, or of the item.
+struct HotPass {
+  const llvm::BasicBlock* header = nullptr;  // Null for the item.
+  std::vector<const Instruction*> vector_work;
 
-// For one register's worth of lanes, in one pass of a loop or of the item.
-struct Pressure {
-  double work = 0;     // Cycles, if nothing waited.
-  double chain = 0;    // Cycles along the longest chain of results.
-  double carried = 0;  // The same, for chains that the next pass must wait for.
-  unsigned kept = 0;   // Vectors that live throughout.
-  bool scatters = false;
+  bool carries(const Instruction& value) const {
+    return value.getParent() == header && llvm::isa<llvm::PHINode>(value);
+  }
 };
 
-double latency(const Instruction& instruction) {
-  if (llvm::isa<llvm::PHINode, llvm::FreezeInst, llvm::BitCastInst>(instruction)) return 0;
-  if (divides(instruction)) return 12;
-  const bool is_slow = instruction.getType()->isFloatingPointTy() ||
-                       instruction.getOpcode() == Instruction::Mul;
-  return is_slow && !llvm::isa<llvm::SelectInst>(instruction) ? 4 : 1;
-}
-
-Pressure pressure_in(const Plan& plan, const Step* loop) {
-  Pressure pressure;
-  llvm::DenseMap<const llvm::Value*, double> ready;
-  llvm::DenseMap<const llvm::Value*, double> since_phi;
-  llvm::DenseSet<const llvm::Value*> kept;
+HotPass find_hot_pass(const Plan& plan) {
+  llvm::MapVector<const Step*, double> times;
+  visit_steps(plan, false, [&](const Step& step, Weight weight) {
+    if (step.body != nullptr) return;
+    times[step.loop] += weight.pack * static_cast<double>(step.block->size());
+  });
+  const Step* loop = llvm::max_element(times, llvm::less_second())->first;
+  HotPass pass{.header = loop != nullptr ? loop->block : nullptr};
   for (const llvm::BasicBlock* block : plan.flow.blocks()) {
     const Step& step = plan.flow.step_of(block);
     if (step.loop != loop || step.rare) continue;
     for (const Instruction& instruction : *block) {
-      if (!is_vector_work(instruction, plan)) continue;
-      if (loop != nullptr && block == loop->block && llvm::isa<llvm::PHINode>(instruction)) {
-        since_phi[&instruction] = ready[&instruction] = 0;
-        kept.insert(&instruction);
-        continue;
-      }
-      const Neighbours* group = plan.groups.of(instruction);
-      pressure.scatters |= group != nullptr ? !group->is_dense()
-                                            : !llvm::isa<llvm::PHINode>(instruction) &&
-                                                  !has_vector_form(instruction, plan.shapes);
-      pressure.work += scalar_cost(instruction, plan.level) / kPerCycle;
-      double start = 0;
-      for (const llvm::Value* operand : instruction.operands()) {
-        if (plan.shapes(operand).varying() && !ready.contains(operand)) kept.insert(operand);
-        start = std::max(start, ready.lookup(operand));
-        if (!since_phi.contains(operand)) continue;
-        const double end = since_phi.lookup(operand) + latency(instruction);
-        since_phi[&instruction] = std::max(since_phi.lookup(&instruction), end);
-        pressure.carried = std::max(pressure.carried, end);
-      }
-      ready[&instruction] = start + latency(instruction);
-      pressure.chain = std::max(pressure.chain, start + latency(instruction));
+      if (is_vector_work(instruction, plan)) pass.vector_work.push_back(&instruction);
     }
   }
-  pressure.kept = kept.size();
-  return pressure;
+  return pass;
+}
+
+bool goes_lane_by_lane(const Instruction& instruction, const Plan& plan) {
+  if (const Neighbours* group = plan.groups.of(instruction)) return !group->is_dense();
+  return !llvm::isa<llvm::PHINode>(instruction) && !has_vector_form(instruction, plan.shapes);
+}
+
+double latency(const Instruction& instruction) {
+  if (llvm::isa<llvm::PHINode, llvm::FreezeInst, llvm::BitCastInst>(instruction)) return 0;
+  if (divides(instruction)) return 12;
+  const bool is_slow =
+      instruction.getType()->isFloatingPointTy() || instruction.getOpcode() == Instruction::Mul;
+  return is_slow && !llvm::isa<llvm::SelectInst>(instruction) ? 4 : 1;
+}
+
+// In cycles. With `carried`, only chains count that start with a result of the pass before.
+double longest_chain(const HotPass& pass, bool carried) {
+  llvm::DenseMap<const llvm::Value*, double> ready;
+  double longest = 0;
+  for (const Instruction* instruction : pass.vector_work) {
+    bool counts = !carried || pass.carries(*instruction);
+    double start = 0;
+    for (const llvm::Value* operand : instruction->operands()) {
+      counts = counts || ready.contains(operand);
+      start = std::max(start, ready.lookup(operand));
+    }
+    if (counts) longest = std::max(longest, ready[instruction] = start + latency(*instruction));
+  }
+  return longest;
+}
+
+unsigned most_live_vectors(const HotPass& pass, const Shapes& shapes) {
+  const llvm::DenseSet<const llvm::Value*> made(llvm::from_range, pass.vector_work);
+  llvm::DenseSet<const llvm::Value*> live;
+  for (const Instruction* instruction : pass.vector_work) {
+    for (const llvm::Value* operand : instruction->operands()) {
+      const bool lasts = pass.carries(*instruction) == made.contains(operand);
+      if (pass.header != nullptr && lasts && shapes(operand).varying()) live.insert(operand);
+    }
+  }
+  unsigned most = live.size();
+  for (const Instruction* instruction : llvm::reverse(pass.vector_work)) {
+    if (pass.carries(*instruction)) break;
+    live.erase(instruction);
+    for (const llvm::Value* operand : instruction->operands()) {
+      if (made.contains(operand)) live.insert(operand);
+    }
+    most = std::max(most, live.size());
+  }
+  return most;
 }
 
 }  // namespace
@@ -288,6 +310,7 @@ Pressure pressure_in(const Plan& plan, const Step* loop) {
 Estimate estimate(const Plan& plan, unsigned lanes, bool ragged) {
   Tally tally(plan, lanes);
   visit_steps(plan, ragged, [&](const Step& step, Weight weight) { tally.add(step, weight); });
+  if (ragged) tally.add_first_mask();
   return tally.result();
 }
 
@@ -308,15 +331,24 @@ unsigned best_width(const Plan& plan) {
   // A core looks this many cycles of work ahead, and so overlaps short passes by itself.
   constexpr double kLookahead = 12;
   constexpr double kMostWork = 100;
-  const unsigned base = plan.register_bits() / usual_bits(plan);
-  const unsigned registers = plan.level == 4 ? 32 : 16;
-  const Pressure pressure = pressure_in(plan, hottest_loop(plan));
-  unsigned copies = 1;
-  if (!pressure.scatters && pressure.work < kMostWork) {
-    if (pressure.work > kLookahead && pressure.chain > 2 * pressure.work) copies = 2;
-    while (copies < 4 && pressure.carried > 1.25 * copies * pressure.work) copies *= 2;
-    while (copies > 1 && copies * pressure.kept > registers) copies /= 2;
+  const HotPass pass = find_hot_pass(plan);
+  double work = 0;
+  bool is_serial = false;
+  for (const Instruction* instruction : pass.vector_work) {
+    work += scalar_cost(*instruction, plan.level) / kPerCycle;
+    is_serial = is_serial || goes_lane_by_lane(*instruction, plan);
   }
+  const double waiting = std::max(work > kLookahead ? longest_chain(pass, false) / 2 : 0,
+                                  longest_chain(pass, true) / 1.25);
+  // A few spills cost less than the waiting.
+  const unsigned registers = plan.level == 4 ? 40 : 20;
+  const unsigned live = most_live_vectors(pass, plan.shapes);
+  unsigned copies = 1;
+  while (!is_serial && work < kMostWork && copies < 4 && waiting > copies * work &&
+         2 * copies * (live + (pass.header != nullptr ? 2 : 0)) <= registers) {
+    copies *= 2;
+  }
+  const unsigned base = plan.register_bits() / usual_bits(plan);
   return std::clamp(base * copies, 4U, kMostLanes);
 }
 

@@ -42,7 +42,6 @@ class Flow {
   const Step& entry() const { return steps_.front(); }
   /// Each follows its dominators.
   const std::vector<llvm::BasicBlock*>& blocks() const { return blocks_; }
-  bool has_loops() const { return !loops_.empty(); }
   const Step& step_of(const llvm::BasicBlock* block) const { return *of_block_.at(block); }
   const llvm::Loop& loop_of(const Step& step) const { return *loops_.getLoopFor(step.block); }
   bool dominates(const Step& a, const Step& b) const {

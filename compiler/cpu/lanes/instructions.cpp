@@ -75,7 +75,36 @@ Value* widen_narrow_comparison(Pack& pack, llvm::ICmpInst& test) {
       builder.CreateVectorSplat(pack.width, builder.CreateTrunc(capped, index->getSrcTy())));
 }
 
+// Before AVX-512, only 32-bit integers convert a vector at a time. An index usually fits one.
+Value* convert_index(Pack& pack, llvm::CastInst& conversion) {
+  constexpr std::int64_t kMargin = std::int64_t{1} << 29U;
+  llvm::IRBuilder<>& builder = pack.builder;
+  Value* index = conversion.getOperand(0);
+  const std::int64_t stride = pack.plan.shapes(index).stride;
+  const std::int64_t lowest =
+      conversion.getOpcode() == Instruction::SIToFP ? -kMargin : std::max<std::int64_t>(0, -stride) * pack.width;
+  Value* first = builder.CreateFreeze(pack.first(index));
+  Value* fits = builder.CreateICmpULT(builder.CreateSub(first, builder.getInt64(lowest)),
+                                      builder.getInt64(2 * kMargin));
+  llvm::AllocaInst* result = pack.variable(pack.widen(conversion.getType()));
+  const auto convert = [&](Instruction::CastOps operation, Value* vector) {
+    builder.CreateStore(builder.CreateCast(operation, vector, result->getAllocatedType()), result);
+  };
+  pack.usually(
+      fits,
+      [&] {
+        llvm::Type* type = builder.getInt32Ty();
+        Value* same = builder.CreateVectorSplat(pack.width, builder.CreateTrunc(first, type));
+        convert(Instruction::SIToFP, builder.CreateAdd(same, pack.steps(type, stride)));
+      },
+      [&] { convert(conversion.getOpcode(), pack.vector(index)); });
+  return pack.read(result);
+}
+
 Value* widen(Pack& pack, Instruction& instruction) {
+  if (converts_index(instruction, pack.plan.shapes)) {
+    return convert_index(pack, llvm::cast<llvm::CastInst>(instruction));
+  }
   if (auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) {
     return widen_intrinsic(pack, *call);
   }
@@ -119,6 +148,14 @@ bool has_vector_form(const Instruction& instruction, const Shapes& shapes) {
          llvm::all_of(call->args(), [&](const llvm::Use& argument) {
            return !stays_scalar(*call, argument.getOperandNo()) || shapes(argument).uniform();
          });
+}
+
+bool converts_index(const Instruction& instruction, const Shapes& shapes) {
+  constexpr std::int64_t kLongestStride = 1 << 20;
+  if (!llvm::isa<llvm::SIToFPInst, llvm::UIToFPInst>(instruction)) return false;
+  const Value* index = instruction.getOperand(0);
+  return index->getType()->isIntegerTy(64) && shapes(index).when == Shape::always &&
+         shapes(index).stride > -kLongestStride && shapes(index).stride < kLongestStride;
 }
 
 void emit_instruction(Pack& pack, Instruction& instruction) {

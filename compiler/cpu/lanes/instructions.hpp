@@ -8,6 +8,9 @@ namespace kiln::compiler::lanes {
 /// Whether one vector operation does the instruction for all lanes. Not so for memory accesses.
 bool has_vector_form(const llvm::Instruction& instruction, const Shapes& shapes);
 
+/// Whether it turns a 64-bit integer with a stride into a float, which has a quick path.
+bool converts_index(const llvm::Instruction& instruction, const Shapes& shapes);
+
 /// For any instruction but a phi, a terminator, an alloca, a check or a member of a group.
 void emit_instruction(Pack& pack, llvm::Instruction& instruction);
 

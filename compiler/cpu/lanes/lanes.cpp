@@ -107,10 +107,10 @@ class Vectoriser {
     return hoisted.count;
   }
 
-  // The end of a row gets a pack of its own if items are long, and a mask costs them little.
+  // The end of a row gets a pack of its own if a mask costs the items little.
   static unsigned fewest_items(const Plan& plan, unsigned lanes, const Estimate& full) {
     const double speedup = estimate(plan, lanes, true).speedup;
-    if (!plan.flow.has_loops() || speedup < 0.9 * full.speedup) return lanes;
+    if (speedup < 0.9 * full.speedup) return lanes;
     return static_cast<unsigned>(std::min<double>(lanes, 1 + std::floor(lanes / speedup)));
   }
 
@@ -127,6 +127,7 @@ class Vectoriser {
           llvm::AttrBuilder(item_.getContext(),
                             item_.getAttributes().getParamAttrs(parameter.getArgNo())));
     }
+    for (llvm::Argument& parameter : function.args()) parameter.addAttr(llvm::Attribute::NoUndef);
     tools_.optimizer.run(function,
                          "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,sroa,"
                          "jump-threading,loop-mssa(licm<allowspeculation>),early-cse<memssa>,"
@@ -152,7 +153,9 @@ Packs vectorise(llvm::Function& item, const Signature& signature, int lanes,
   llvm::ValueToValueMapTy copies;
   llvm::Function* copy = llvm::CloneFunction(&item, copies);
   const llvm::scope_exit discard([&] { copy->eraseFromParent(); });
-  if (const std::optional<std::string> obstacle = prepare(*copy, tools)) return refusal(*obstacle);
+  const std::optional<std::string> obstacle =
+      prepare(*copy, *copy->getArg(signature.index_rank - 1), tools);
+  if (obstacle) return refusal(*obstacle);
   Packs packs = Vectoriser(*copy, signature, tools).run(lanes);
   if (packs.function != nullptr) packs.function->setName("kiln." + signature.name + ".lanes");
   return packs;

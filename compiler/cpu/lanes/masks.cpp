@@ -4,13 +4,55 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
+
+#include <array>
 
 namespace kiln::compiler::lanes {
 namespace {
 
 using llvm::Instruction;
 using llvm::Value;
+using namespace llvm::PatternMatch;
+
+// Each class of floats is a range of their bits. LLVM's own expansion goes through packed masks.
+void expand_class_test(Instruction& test, Value* number, llvm::FPClassTest wanted) {
+  llvm::IRBuilder<> builder(&test);
+  const llvm::fltSemantics& format = number->getType()->getScalarType()->getFltSemantics();
+  const llvm::APInt infinity = llvm::APFloat::getInf(format).bitcastToAPInt();
+  const llvm::APInt sign = llvm::APInt::getSignMask(infinity.getBitWidth());
+  const std::array starts{sign - sign,
+                          sign - sign + 1,
+                          llvm::APFloat::getSmallestNormalized(format).bitcastToAPInt(),
+                          infinity,
+                          infinity + 1,
+                          llvm::APFloat::getQNaN(format).bitcastToAPInt()};
+  const std::array classes{llvm::fcPosZero, llvm::fcPosSubnormal, llvm::fcPosNormal,
+                           llvm::fcPosInf,  llvm::fcSNan,         llvm::fcQNan};
+  llvm::Type* type = number->getType()->getWithNewType(builder.getIntNTy(sign.getBitWidth()));
+  const auto constant = [&](const llvm::APInt& bits) { return llvm::ConstantInt::get(type, bits); };
+  Value* bits = builder.CreateBitCast(number, type);
+  const bool ignores_sign = wanted == llvm::fneg(wanted);
+  if (ignores_sign) bits = builder.CreateAnd(bits, constant(~sign));
+
+  Value* found = llvm::Constant::getNullValue(test.getType());
+  for (int negative = 0; negative < (ignores_sign ? 1 : 2); ++negative) {
+    const llvm::FPClassTest here = negative != 0 ? llvm::fneg(wanted) : wanted;
+    for (std::size_t low = 0; low < classes.size(); ++low) {
+      std::size_t high = low;
+      while (high < classes.size() && (here & classes[high]) != llvm::fcNone) ++high;
+      if (high == low) continue;
+      // Shifted to start at the lowest signed number, since x86 compares only those.
+      const llvm::APInt size = (high < starts.size() ? starts[high] : sign) - starts[low];
+      Value* shifted = builder.CreateSub(bits, constant(negative != 0 ? starts[low] : starts[low] ^ sign));
+      found = builder.CreateOr(builder.CreateICmpSLT(shifted, constant(sign + size)), found);
+      low = high;
+    }
+  }
+  test.replaceAllUsesWith(found);
+  test.eraseFromParent();
+}
 
 class MaskWidener {
  public:
@@ -55,7 +97,6 @@ class MaskWidener {
   Value* signs(Value* vector) { return builder_.CreateIsNeg(vector); }
 
   Value* widen(Instruction& mask) {
-    using namespace llvm::PatternMatch;  // NOLINT(google-build-using-namespace)
     builder_.SetInsertPoint(mask.getNextNode());
     if (!is_logic(mask)) return builder_.CreateSExt(&mask, wide_);
     if (llvm::isa<llvm::PHINode>(mask)) return builder_.CreatePHI(wide_, mask.getNumOperands());
@@ -79,6 +120,12 @@ class MaskWidener {
     for (llvm::Use& use : llvm::make_early_inc_range(mask.uses())) {
       auto* user = llvm::cast<Instruction>(use.getUser());
       if (is_logic(*user) || user == widened_[&mask]) continue;
+      if (llvm::isa<llvm::SExtInst, llvm::ZExtInst>(user) && user->getType() == wide_) {
+        builder_.SetInsertPoint(user);
+        user->replaceAllUsesWith(llvm::isa<llvm::SExtInst>(user)
+                                     ? widened_[&mask]
+                                     : builder_.CreateNeg(widened_[&mask]));
+      }
       if (llvm::isa<llvm::BitCastInst>(user)) shorten_tests_for_any(*user, widened_[&mask]);
       if (!is_logic(mask) && user->getParent() == mask.getParent()) continue;
       builder_.SetInsertPoint(user);
@@ -91,7 +138,7 @@ class MaskWidener {
     for (llvm::User* user : llvm::make_early_inc_range(bits.users())) {
       auto* test = llvm::dyn_cast<llvm::ICmpInst>(user);
       if (test == nullptr || !test->isEquality() ||
-          !match(test->getOperand(1), llvm::PatternMatch::m_Zero())) {
+          !match(test->getOperand(1), m_Zero())) {
         continue;
       }
       builder_.SetInsertPoint(test);
@@ -118,6 +165,15 @@ class MaskWidener {
 }  // namespace
 
 void widen_masks(llvm::Function& function, unsigned lanes, unsigned bits, unsigned register_bits) {
+  for (Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+    Value* number = nullptr;
+    std::uint64_t classes = 0;
+    if (instruction.getType()->isVectorTy() &&
+        match(&instruction,
+              m_Intrinsic<llvm::Intrinsic::is_fpclass>(m_Value(number), m_ConstantInt(classes)))) {
+      expand_class_test(instruction, number, static_cast<llvm::FPClassTest>(classes));
+    }
+  }
   MaskWidener(function.getContext(), lanes, bits, register_bits).run(function);
 }
 

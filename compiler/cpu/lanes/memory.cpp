@@ -1,16 +1,18 @@
 #include "compiler/cpu/lanes/memory.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/cpu/lanes/instructions.hpp"
+#include "compiler/cpu/lanes/transpose.hpp"
 
 namespace kiln::compiler::lanes {
 namespace {
 
 using llvm::Instruction;
 using llvm::Value;
-using Values = std::vector<Value*>;
+using Vectors = Transposer::Vectors;
 
 class AccessBuilder {
  public:
@@ -22,6 +24,8 @@ class AccessBuilder {
         type_(leader_.getAccessType()),
         lanes_(static_cast<int>(pack.width)),
         count_(static_cast<int>(group.members.size())),
+        padded_(static_cast<int>(llvm::PowerOf2Ceil(count_))),
+        stride_(group.is_dense() ? static_cast<int>(group.shape.stride / group.number_bytes) : 0),
         alignment_(group.number_bytes) {
     if (group.loads() || group.stores()) {
       alignment_ = std::min(alignment_, llvm::getLoadStoreAlignment(&leader_));
@@ -29,53 +33,36 @@ class AccessBuilder {
   }
 
   void emit() {
-    if (!group_.is_dense()) {
-      group_.loads() ? define(gather()) : scatter();
-      return;
-    }
-    const Run run = pack_.run(group_.address);
-    if (group_.stores()) {
-      pack_.usually(
-          run.holds, [&] { store_dense(run.first); },
-          [&] { emit_lane_by_lane(pack_, group_.members, true); });
-      return;
-    }
-    std::vector<llvm::AllocaInst*> results;
-    results.reserve(count_);
-    for (const Instruction* load : group_.members) {
-      results.push_back(pack_.variable(pack_.widen(load->getType())));
-    }
-    const auto keep = [&](const Values& vectors) {
-      for (const auto [vector, result] : llvm::zip(vectors, results)) {
-        if (vector != nullptr) builder_.CreateStore(vector, result);
+    if (group_.loads()) {
+      for (const auto [member, vector] : llvm::zip(group_.members, load())) {
+        pack_.set_vector(member, builder_.CreateBitCast(vector, pack_.widen(member->getType())));
       }
-    };
-    pack_.usually(
-        run.holds, [&] { keep(load_dense(run.first)); },
-        [&] { keep(emit_lane_by_lane(pack_, group_.members, true)); });
-    for (const auto [load, result] : llvm::zip(group_.members, results)) {
-      pack_.set_vector(load, pack_.read(result));
+    } else if (group_.is_dense()) {
+      const Run run = pack_.run(group_.address);
+      pack_.usually(run.holds, [&] { store_dense(run.first); }, [&] { in_a_loop(); });
+    } else if (group_.shape.uniform() && !group_.stores()) {
+      add_totals();
+    } else {
+      scatter();
     }
   }
 
  private:
-  // Where the lanes' numbers lie in one wide vector.
-  struct Layout {
-    int stride;
-    int start;  // Of lane 0.
-    int size;
-  };
-
-  Layout layout_with(std::int64_t wide_stride) const {
-    const int stride = static_cast<int>(wide_stride);
-    return {stride, std::max(0, -stride * (lanes_ - 1)), (std::abs(stride) * (lanes_ - 1)) + count_};
-  }
-  Layout dense_layout() const { return layout_with(group_.shape.stride / group_.number_bytes); }
-
   llvm::Type* numbers(int count) const { return llvm::FixedVectorType::get(type_, count); }
 
-  Value* wide_address(Value* first, const Layout& layout) {
-    return builder_.CreateGEP(type_, first, builder_.getInt64(-layout.start));
+  Transposer transposer(int record_size) const {
+    return {builder_, lanes_, static_cast<int>(group_.number_bytes), record_size};
+  }
+
+  // Dense accesses see the lanes in the order of their addresses.
+  Value* lowest_address(Value* first) {
+    return at_number(first, std::min(stride_, 0) * (lanes_ - 1));
+  }
+  Value* in_address_order(Value* vector) {
+    return stride_ < 0 ? builder_.CreateVectorReverse(vector) : vector;
+  }
+  Value* at_number(Value* address, int number) {
+    return builder_.CreateGEP(type_, address, builder_.getInt64(number));
   }
 
   // Every lane has its place in interleaved memory, and no other thread sees it.
@@ -84,101 +71,84 @@ class AccessBuilder {
            group_.shape == Shape{Shape::always, group_.number_bytes};
   }
 
-  Value* wide_mask(const Layout& layout) {
-    std::vector<int> picks(layout.size, lanes_);
-    for (int lane = 0; lane < lanes_; ++lane) {
-      std::fill_n(picks.begin() + layout.start + (std::ptrdiff_t{lane} * layout.stride), count_,
-                  lane);
-    }
-    return builder_.CreateShuffleVector(
-        pack_.active, llvm::Constant::getNullValue(pack_.active->getType()), picks);
+  bool can_mask() const {
+    return std::abs(stride_) == 1 &&
+           (pack_.plan.has_mask_registers() || (pack_.plan.level == 3 && group_.number_bytes >= 4));
   }
 
-  Values split_members(Value* wide, const Layout& layout) {
-    Values vectors;
-    for (int member = 0; member < count_; ++member) {
-      std::vector<int> picks(lanes_);
-      for (int lane = 0; lane < lanes_; ++lane) {
-        picks[lane] = layout.start + (lane * layout.stride) + member;
+  // LLVM knows where other memory ends, and would take a load past there for a mistake.
+  bool is_in_tensor() const {
+    llvm::SmallVector<const Value*> objects;
+    llvm::getUnderlyingObjects(group_.address, objects);
+    return llvm::all_of(objects, llvm::IsaPred<llvm::Argument>);
+  }
+
+  // Some lane is active, so that page can be read, whatever the other lanes' addresses are.
+  Value* is_in_one_page(Value* first) {
+    constexpr std::int64_t kPageBytes = 4096;
+    Value* address = builder_.CreatePtrToInt(lowest_address(first), builder_.getInt64Ty());
+    return builder_.CreateICmpULE(
+        builder_.CreateAnd(address, kPageBytes - 1),
+        builder_.getInt64(kPageBytes - (std::abs(group_.shape.stride) * lanes_)));
+  }
+
+  Vectors in_a_loop() { return emit_lane_by_lane(pack_, group_.members, true); }
+
+  Vectors load() {
+    const bool overreads = !pack_.is_full() && !is_own_row() && stride_ != 0 && !can_mask();
+    if (!group_.is_dense() || (overreads && !is_in_tensor())) return gather();
+    std::vector<llvm::AllocaInst*> results;
+    while (std::ssize(results) < count_) results.push_back(pack_.variable(numbers(lanes_)));
+    const auto keep = [&](const Vectors& vectors) {
+      for (const auto [vector, result] : llvm::zip(vectors, results)) {
+        if (vector != nullptr) builder_.CreateStore(vector, result);
       }
-      vectors.push_back(builder_.CreateBitCast(builder_.CreateShuffleVector(wide, picks),
-                                               pack_.widen(group_.members[member]->getType())));
-    }
+    };
+    const Run run = pack_.run(group_.address);
+    Value* holds = run.holds;
+    if (overreads) holds = builder_.CreateLogicalAnd(holds, is_in_one_page(run.first));
+    pack_.usually(holds, [&] { keep(load_dense(run.first)); }, [&] { keep(in_a_loop()); });
+    Vectors vectors;
+    for (llvm::AllocaInst* result : results) vectors.push_back(pack_.read(result));
     return vectors;
   }
 
-  Value* join_members(const Layout& layout) {
-    Values vectors;
-    std::vector<int> picks(layout.size);
-    for (int member = 0; member < count_; ++member) {
-      Value* value = group_.members[member]->getOperand(group_.stores() ? 0 : 1);
-      vectors.push_back(builder_.CreateBitCast(pack_.vector(value), numbers(lanes_)));
-      for (int lane = 0; lane < lanes_; ++lane) {
-        picks[layout.start + (lane * layout.stride) + member] = (member * lanes_) + lane;
-      }
+  Vectors load_dense(Value* first) {
+    if (stride_ == 0) {
+      return {
+          builder_.CreateVectorSplat(lanes_, builder_.CreateAlignedLoad(type_, first, alignment_))};
     }
-    return builder_.CreateShuffleVector(concatenate(vectors), picks);
-  }
-
-  Value* concatenate(const Values& vectors) {
-    return vectors.size() == 1 ? vectors[0] : llvm::concatenateVectors(builder_, vectors);
-  }
-
-  void define(const Values& vectors) {
-    for (const auto [load, vector] : llvm::zip(group_.members, vectors)) {
-      pack_.set_vector(load, vector);
-    }
-  }
-
-  // What lies between two lanes' numbers is part of the same tensor, so it can be read too.
-  Values load_dense(Value* first) {
-    const Layout layout = dense_layout();
-    Value* address = wide_address(first, layout);
-    if (pack_.is_full() || layout.stride == 0 || is_own_row()) {
-      return split_members(builder_.CreateAlignedLoad(numbers(layout.size), address, alignment_),
-                           layout);
-    }
-    return split_members(
-        builder_.CreateMaskedLoad(numbers(layout.size), address, alignment_, wide_mask(layout)),
-        layout);
-  }
-
-  void store_dense(Value* first) {
-    const Layout layout = dense_layout();
-    Value* address = wide_address(first, layout);
-    Value* wide = join_members(layout);
-    if (pack_.is_full()) {
-      store_whole(wide, address);
-    } else if (is_own_row()) {
-      Value* old = builder_.CreateAlignedLoad(wide->getType(), address, alignment_);
-      store_whole(builder_.CreateSelect(pack_.active, wide, old), address);
+    Value* address = lowest_address(first);
+    Vectors vectors;
+    if (std::abs(stride_) > 1) {
+      vectors = load_records(address);
+    } else if (pack_.is_full() || is_own_row() || !can_mask()) {
+      vectors = {builder_.CreateAlignedLoad(numbers(lanes_), address, alignment_)};
     } else {
-      // Without mask registers, a masked store can take twenty times as long as a plain one.
-      pack_.usually(
-          pack_.plan.has_mask_registers() ? builder_.getFalse() : pack_.all(pack_.active),
-          [&] { store_whole(wide, address); },
-          [&] { builder_.CreateMaskedStore(wide, address, alignment_, wide_mask(layout)); });
+      vectors = {builder_.CreateMaskedLoad(numbers(lanes_), address, alignment_,
+                                           in_address_order(pack_.active))};
     }
+    for (Value*& vector : vectors) vector = in_address_order(vector);
+    return vectors;
   }
 
-  void store_whole(Value* wide, Value* address) {
-    const auto store_plainly = [&] { builder_.CreateAlignedStore(wide, address, alignment_); };
-    llvm::MDNode* streams = leader_.getMetadata(llvm::LLVMContext::MD_nontemporal);
-    const std::uint64_t bytes =
-        std::min<std::uint64_t>(pack_.plan.register_bits() / 8, lanes_ * group_.number_bytes);
-    if (streams == nullptr || bytes < 16) {
-      store_plainly();
-      return;
+  // What lies between two lanes' numbers is in the same tensor, but what follows the last is not.
+  Vectors load_records(Value* address) {
+    const Transposer records = transposer(std::abs(stride_));
+    const int size = records.word_size();
+    const int end = (std::abs(stride_) * (lanes_ - 1)) + count_;
+    Vectors words;
+    for (int at = 0; at < size * records.word_count(); at += size) {
+      words.push_back(at < end ? load_padded(at_number(address, at), std::min(size, end - at), size)
+                               : llvm::PoisonValue::get(numbers(size)));
     }
-    Value* past = builder_.CreateAnd(builder_.CreatePtrToInt(address, builder_.getInt64Ty()),
-                                     bytes - 1);
-    pack_.usually(
-        builder_.CreateIsNull(past),
-        [&] {
-          builder_.CreateAlignedStore(wide, address, llvm::Align(bytes))
-              ->setMetadata(llvm::LLVMContext::MD_nontemporal, streams);
-        },
-        store_plainly);
+    return records.to_members(words);
+  }
+
+  Value* load_padded(Value* address, int count, int size) {
+    return builder_.CreateShuffleVector(
+        builder_.CreateAlignedLoad(numbers(count), address, alignment_),
+        llvm::createSequentialMask(0, count, size - count));
   }
 
   // What inactive lanes read, since a branch around each lane's load would be hard to predict.
@@ -192,31 +162,110 @@ class AccessBuilder {
     });
   }
 
-  Values gather() {
-    if (pack_.plan.has_mask_registers() && count_ == 1 && group_.number_bytes >= 4) {
+  Value* safe_address(int lane) {
+    Value* address = pack_.in_lane(group_.address, builder_.getInt32(lane));
+    if (pack_.is_full()) return address;
+    Value* bit = builder_.CreateAnd(pack_.bits(pack_.active), 1ULL << lane);
+    return builder_.CreateSelect(builder_.CreateIsNotNull(bit), address, zeros());
+  }
+
+  Vectors gather() {
+    if (count_ > 1) {
+      Vectors pieces;
+      for (int lane = 0; lane < lanes_; ++lane) {
+        pieces.push_back(load_padded(safe_address(lane), count_, padded_));
+      }
+      const Transposer records = transposer(padded_);
+      return records.to_members(records.recut(pieces, records.word_size()));
+    }
+    if (pack_.plan.has_mask_registers() && group_.number_bytes >= 4) {
       return {builder_.CreateMaskedGather(numbers(lanes_), pack_.vector(group_.address), alignment_,
                                           pack_.active)};
     }
-    const int padded = static_cast<int>(llvm::PowerOf2Ceil(count_));
-    Value* active = pack_.bits(pack_.active);
-    Value* singles = llvm::PoisonValue::get(numbers(lanes_));
-    Values pieces;
+    Value* vector = llvm::PoisonValue::get(numbers(lanes_));
     for (int lane = 0; lane < lanes_; ++lane) {
-      Value* address = pack_.in_lane(group_.address, builder_.getInt32(lane));
-      if (!pack_.is_full()) {
-        address = builder_.CreateSelect(
-            builder_.CreateIsNotNull(builder_.CreateAnd(active, 1ULL << lane)), address, zeros());
-      }
-      if (count_ == 1) {
-        singles = builder_.CreateInsertElement(
-            singles, builder_.CreateAlignedLoad(type_, address, alignment_), lane);
-      } else {
-        pieces.push_back(builder_.CreateShuffleVector(
-            builder_.CreateAlignedLoad(numbers(count_), address, alignment_),
-            llvm::createSequentialMask(0, count_, padded - count_)));
-      }
+      vector = builder_.CreateInsertElement(
+          vector, builder_.CreateAlignedLoad(type_, safe_address(lane), alignment_), lane);
     }
-    return count_ == 1 ? Values{singles} : split_members(concatenate(pieces), layout_with(padded));
+    return {vector};
+  }
+
+  Vectors written_values() {
+    Vectors vectors;
+    for (Instruction* member : group_.members) {
+      Value* vector = pack_.vector(member->getOperand(group_.stores() ? 0 : 1));
+      vectors.push_back(in_address_order(builder_.CreateBitCast(vector, numbers(lanes_))));
+    }
+    return vectors;
+  }
+
+  void store_dense(Value* first) {
+    Value* address = lowest_address(first);
+    if (is_own_row()) {
+      Value* old = builder_.CreateAlignedLoad(numbers(lanes_), address, alignment_);
+      builder_.CreateAlignedStore(builder_.CreateSelect(pack_.active, written_values()[0], old),
+                                  address, alignment_);
+      return;
+    }
+    const auto store_some = [&] {
+      if (count_ > 1) {
+        in_a_loop();
+      } else {
+        builder_.CreateMaskedStore(written_values()[0], address, alignment_,
+                                   in_address_order(pack_.active));
+      }
+    };
+    // Without mask registers, a masked store can take twenty times as long as a plain one.
+    if (pack_.is_full()) {
+      store_all(address);
+    } else if (pack_.plan.has_mask_registers() && count_ == 1) {
+      store_some();
+    } else {
+      pack_.usually(pack_.all(pack_.active), [&] { store_all(address); }, store_some);
+    }
+  }
+
+  void store_all(Value* address) {
+    const Transposer records = transposer(count_);
+    const Vectors parts = count_ == 1 ? written_values() : records.to_words(written_values());
+    const int size = count_ == 1 ? lanes_ : records.word_size();
+    const auto store = [&](llvm::Align alignment, llvm::MDNode* streams) {
+      for (int part = 0; part < std::ssize(parts); ++part) {
+        builder_.CreateAlignedStore(parts[part], at_number(address, part * size), alignment)
+            ->setMetadata(llvm::LLVMContext::MD_nontemporal, streams);
+      }
+    };
+    llvm::MDNode* streams = leader_.getMetadata(llvm::LLVMContext::MD_nontemporal);
+    const std::uint64_t bytes =
+        std::min<std::uint64_t>(pack_.plan.register_bits() / 8, size * group_.number_bytes);
+    Value* aligned = builder_.getFalse();
+    if (streams != nullptr && bytes >= 16) {
+      aligned = builder_.CreateIsNull(
+          builder_.CreateAnd(builder_.CreatePtrToInt(address, builder_.getInt64Ty()), bytes - 1));
+    }
+    pack_.usually(
+        aligned, [&] { store(llvm::Align(bytes), streams); }, [&] { store(alignment_, nullptr); });
+  }
+
+  void add_to(Value* address, Value* more) {
+    Value* old = builder_.CreateAlignedLoad(more->getType(), address, alignment_);
+    builder_.CreateAlignedStore(
+        type_->isIntegerTy() ? builder_.CreateAdd(old, more) : builder_.CreateFAdd(old, more),
+        address, alignment_);
+  }
+
+  // For sums that all lanes make into the same numbers.
+  void add_totals() {
+    llvm::Constant* nothing = type_->isIntegerTy() ? llvm::Constant::getNullValue(type_)
+                                                   : llvm::ConstantFP::getNegativeZero(type_);
+    for (const auto [member, vector] : llvm::enumerate(written_values())) {
+      Value* terms =
+          builder_.CreateSelect(pack_.active, vector, builder_.CreateVectorSplat(lanes_, nothing));
+      llvm::CallInst* total = type_->isIntegerTy() ? builder_.CreateAddReduce(terms)
+                                                   : builder_.CreateFAddReduce(nothing, terms);
+      if (!type_->isIntegerTy()) total->setHasAllowReassoc(true);
+      add_to(at_number(pack_.first(group_.address), static_cast<int>(member)), total);
+    }
   }
 
   // Lane after lane, so that sums into one number all count.
@@ -225,17 +274,19 @@ class AccessBuilder {
       emit_lane_by_lane(pack_, group_.members, false);
       return;
     }
-    Value* wide = join_members(layout_with(count_));
+    Vectors members = written_values();
+    members.resize(padded_, llvm::PoisonValue::get(numbers(lanes_)));
+    const Transposer records = transposer(padded_);
+    const Vectors pieces = records.recut(records.to_words(members), padded_);
     for (int lane = 0; lane < lanes_; ++lane) {
       Value* address = pack_.in_lane(group_.address, builder_.getInt32(lane));
       Value* piece =
-          builder_.CreateShuffleVector(wide, llvm::createSequentialMask(lane * count_, count_, 0));
-      if (!group_.stores()) {
-        Value* old = builder_.CreateAlignedLoad(piece->getType(), address, alignment_);
-        piece = type_->isIntegerTy() ? builder_.CreateAdd(old, piece)
-                                     : builder_.CreateFAdd(old, piece);
+          builder_.CreateShuffleVector(pieces[lane], llvm::createSequentialMask(0, count_, 0));
+      if (group_.stores()) {
+        builder_.CreateAlignedStore(piece, address, alignment_);
+      } else {
+        add_to(address, piece);
       }
-      builder_.CreateAlignedStore(piece, address, alignment_);
     }
   }
 
@@ -246,6 +297,8 @@ class AccessBuilder {
   llvm::Type* type_;
   int lanes_;
   int count_;
+  int padded_;  // The count, up to a power of two.
+  int stride_;  // In numbers. 0 unless the group is dense.
   llvm::Align alignment_;
 };
 

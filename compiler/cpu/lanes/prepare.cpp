@@ -6,8 +6,7 @@
 #include <llvm/IR/VectorTypeUtils.h>
 
 #include "compiler/cpu/lanes/checks.hpp"
-#include "compiler/cpu/lanes/flow.hpp"
-#include "compiler/cpu/lanes/locals.hpp"
+#include "compiler/cpu/lanes/choices.hpp"
 #include "compiler/passes/optimizer.hpp"
 
 namespace kiln::compiler::lanes {
@@ -45,7 +44,8 @@ bool can_widen(const llvm::Instruction& instruction) {
 
 }  // namespace
 
-std::optional<std::string> prepare(llvm::Function& item, const CpuTools& tools) {
+std::optional<std::string> prepare(llvm::Function& item, const llvm::Argument& along,
+                                   const CpuTools& tools) {
   if (item.getInstructionCount() > kMostInstructions) {
     return fmt::format("it has over {} instructions", kMostInstructions);
   }
@@ -60,6 +60,10 @@ std::optional<std::string> prepare(llvm::Function& item, const CpuTools& tools) 
   tools.optimizer.run(item, "early-cse,loop-simplify,lcssa");
   if (!llvm::all_of(llvm::instructions(item), can_widen)) {
     return "it moves a whole struct, or an integer of over 64 bits, as one value";
+  }
+  const Flow flow(item);
+  if (split_chosen_loads(flow, Shapes(flow, Locals(item), along))) {
+    tools.optimizer.run(item, "dce,loop-simplify,lcssa");
   }
   return std::nullopt;
 }

@@ -1,9 +1,11 @@
 #include "compiler/cpu/lanes/row_loop.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
+#include "compiler/cpu/lanes/checks.hpp"
 #include "compiler/cpu/lanes/control.hpp"
 #include "compiler/cpu/lanes/lanes.hpp"
 #include "compiler/item.hpp"
@@ -15,6 +17,28 @@ namespace {
 
 using llvm::BasicBlock;
 using llvm::Value;
+
+// Whether running an item twice is the same as running it once: it reads nothing that it writes,
+// its local arrays aside.
+bool can_repeat_items(const Plan& plan) {
+  llvm::SmallPtrSet<const Value*, 8> read;
+  llvm::SmallPtrSet<const Value*, 8> written;
+  for (const llvm::Instruction& instruction : llvm::instructions(plan.item)) {
+    if (!instruction.mayReadOrWriteMemory() || is_check(instruction)) continue;
+    const Value* address = llvm::getLoadStorePointerOperand(&instruction);
+    if (address == nullptr || instruction.isAtomic() || instruction.isVolatile()) return false;
+    llvm::SmallVector<const Value*> objects;
+    llvm::getUnderlyingObjects(address, objects);
+    for (const Value* object : objects) {
+      if (llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(object)) continue;
+      if (!llvm::isa<llvm::Argument>(object)) return false;
+      (llvm::isa<llvm::LoadInst>(instruction) ? read : written).insert(object);
+    }
+  }
+  return llvm::all_of(written, [&](const Value* object) {
+    return llvm::cast<llvm::Argument>(object)->hasNoAliasAttr() && !read.contains(object);
+  });
+}
 
 class RowLoopBuilder {
  public:
@@ -35,7 +59,7 @@ class RowLoopBuilder {
       llvm::Constant* identity = reduction_identity(builder_.getContext(), *reduction.slot);
       builder_.CreateStore(builder_.CreateVectorSplat(pack_.width, identity), lanes);
     });
-    Value* done = emit_packs();
+    Value* done = emit_row();
     for_each_accumulator([&](const Reduction& reduction, std::uint64_t offset, Value* lanes) {
       fold_lanes(*reduction.slot, lanes,
                  at_offset(builder_, argument_for(*reduction.parameter), offset));
@@ -90,9 +114,30 @@ class RowLoopBuilder {
   }
 
   // Returns how many items ran.
-  Value* emit_packs() {
+  Value* emit_row() {
+    Value* count = builder_.CreateNSWSub(function_.getArg(1), argument_for(plan_.along));
+    if (choice_.fewest < pack_.width || !can_repeat_items(plan_)) {
+      return emit_packs(builder_.getInt64(0), count);
+    }
+    // A second round runs one more pack, which ends with the row.
+    BasicBlock* before = builder_.GetInsertBlock();
+    BasicBlock* round = pack_.new_block();
+    builder_.CreateBr(round);
+    builder_.SetInsertPoint(round);
+    llvm::PHINode* start = builder_.CreatePHI(builder_.getInt64Ty(), 2);
+    Value* done = emit_packs(start, count);
+    start->addIncoming(builder_.getInt64(0), before);
+    start->addIncoming(builder_.CreateNSWSub(count, builder_.getInt64(pack_.width)),
+                       builder_.GetInsertBlock());
+    BasicBlock* after = pack_.new_block();
+    builder_.CreateCondBr(builder_.CreateICmpSLT(done, count), round, after);
+    builder_.SetInsertPoint(after);
+    return count;
+  }
+
+  // Counts from the row's first item. Returns where the packs end.
+  Value* emit_packs(Value* start, Value* count) {
     Value* begin = argument_for(plan_.along);
-    Value* count = builder_.CreateNSWSub(function_.getArg(1), begin);
     Value* last_start = builder_.CreateNSWSub(count, builder_.getInt64(choice_.fewest));
     Value* width = builder_.getInt64(pack_.width);
     BasicBlock* before = builder_.GetInsertBlock();
@@ -112,7 +157,7 @@ class RowLoopBuilder {
     }
     emit_item(pack_, failures_);
     Value* following = builder_.CreateNSWAdd(done, taken);
-    done->addIncoming(builder_.getInt64(0), before);
+    done->addIncoming(start, before);
     done->addIncoming(following, builder_.GetInsertBlock());
     BasicBlock* after = pack_.new_block();
     builder_.CreateCondBr(builder_.CreateICmpSLE(following, last_start), loop, after);

@@ -4,6 +4,8 @@
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "compiler/cpu/lanes/checks.hpp"
+
 namespace kiln::compiler::lanes {
 namespace {
 
@@ -166,6 +168,12 @@ bool is_signed(const Instruction& instruction) {
          operation == Instruction::SDiv || operation == Instruction::SRem;
 }
 
+bool is_checked(const llvm::ICmpInst* test) {
+  return test != nullptr && llvm::all_of(test->uses(), [](const llvm::Use& use) {
+           return is_check(*llvm::cast<Instruction>(use.getUser()));
+         });
+}
+
 class RunBuilder {
  public:
   RunBuilder(llvm::IRBuilder<>& builder, const Instruction& instruction, const Rule& rule)
@@ -196,6 +204,13 @@ class RunBuilder {
                                     : builder_.CreateICmpULE(low, high));
     if (instruction_.isIntDivRem() && is_signed(instruction_)) {
       require(builder_.CreateIsNotNeg(builder_.CreateOr(low, operands_[1])));
+    }
+    if (const auto* test = llvm::dyn_cast<llvm::ICmpInst>(&instruction_); is_checked(test)) {
+      // It is expected to be false, and is so in every lane if at the end where it is nearest true.
+      const bool rises = llvm::ICmpInst::isGT(test->getStrictPredicate()) == (rule_.moving == 0);
+      operands_[rule_.moving] = rises ? high : low;
+      require(builder_.CreateNot(apply()));
+      return {builder_.getFalse(), holds_};
     }
     operands_[rule_.moving] = end;
     if (rule_.test == Test::same_result) {
