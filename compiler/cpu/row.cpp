@@ -51,8 +51,8 @@ Value* emit_packs(llvm::IRBuilder<>& builder, const lanes::Packs& packs, Value* 
       builder.CreateICmpSGE(builder.CreateNSWSub(end, begin), builder.getInt64(packs.fewest)), run,
       rest);
   builder.SetInsertPoint(run);
-  Value* ran = builder.CreateCall(
-      packs.function, llvm::to_vector_of<Value*>(llvm::make_pointer_range(row.args())));
+  Value* ran = builder.CreateCall(packs.function,
+                                  llvm::to_vector_of<Value*>(llvm::make_pointer_range(row.args())));
   builder.CreateCondBr(builder.CreateICmpEQ(ran, builder.getInt64(lanes::kPackFailed)), failed,
                        passed);
   builder.SetInsertPoint(passed);

@@ -55,10 +55,9 @@ bool can_move_up(const ChosenLoad& chosen, const Flow& flow) {
     return made == nullptr || made->getParent() != block || llvm::is_contained(chosen.slice, made);
   };
   return flow.step_of(block).parent != nullptr && llvm::pred_size(block) <= kMostChoices &&
-         llvm::all_of(llvm::predecessors(block),
-                      [&](const llvm::BasicBlock* from) {
-                        return from->getSingleSuccessor() != nullptr;
-                      }) &&
+         llvm::all_of(
+             llvm::predecessors(block),
+             [&](const llvm::BasicBlock* from) { return from->getSingleSuccessor() != nullptr; }) &&
          llvm::all_of(chosen.slice,
                       [&](const Instruction* step) {
                         return step->getParent() == block &&
@@ -103,8 +102,8 @@ void split(const ChosenLoad& chosen) {
       if (auto* phi = llvm::dyn_cast<llvm::PHINode>(step)) {
         value = phi->getIncomingValueForBlock(from);
       } else {
-        value = is_choice(*step) ? step->getOperand(from == if_true->getParent() ? 1 : 2)
-                                 : copy(*step);
+        value =
+            is_choice(*step) ? step->getOperand(from == if_true->getParent() ? 1 : 2) : copy(*step);
       }
       copies[step] = value;
     }

@@ -18,10 +18,7 @@ using namespace llvm::PatternMatch;
 class ControlBuilder {
  public:
   ControlBuilder(Pack& pack, Failures& failures)
-      : pack_(pack),
-        builder_(pack.builder),
-        shapes_(pack.plan.shapes),
-        failures_(failures) {}
+      : pack_(pack), builder_(pack.builder), shapes_(pack.plan.shapes), failures_(failures) {}
 
   // Emits a step and all that it dominates.
   void emit_from(const Step& step, Value* active) {
@@ -176,7 +173,9 @@ class ControlBuilder {
     llvm::AllocaInst* arrivals = arrivals_.lookup(branch.getSuccessor(edge));
     if (arrivals == nullptr) return;
     const bool by_lane = arrivals->getAllocatedType()->isVectorTy();
-    const auto towards = [&](Value* taken) { return edge == 0 ? taken : builder_.CreateNot(taken); };
+    const auto towards = [&](Value* taken) {
+      return edge == 0 ? taken : builder_.CreateNot(taken);
+    };
     Value* condition = branch.isConditional() ? branch.getCondition() : builder_.getTrue();
     if (llvm::AllocaInst* limit = limits_.lookup(branch.getSuccessor(edge))) {
       if (Value* uniform = take_uniform_part(condition, edge == 0)) {

@@ -43,16 +43,16 @@ void visit_steps(const Plan& plan, bool ragged, Visit visit) {
     visit(*step, weight);
     if (step->body != nullptr) {
       const bool splits = plan.shapes.splits(*step);
-      work.emplace_back(step->body,
-                        Weight{weight.item * kTrips, weight.pack * kTrips * (splits ? kStraggling : 1),
-                               weight.masked || splits});
+      work.emplace_back(step->body, Weight{weight.item * kTrips,
+                                           weight.pack * kTrips * (splits ? kStraggling : 1),
+                                           weight.masked || splits});
     }
     for (const Step* child : step->children) {
       const bool partial = plan.shapes.is_partial(*child);
       const double share = child->always ? 1 : (child->rare ? kRare : 0.5);
-      work.emplace_back(child, Weight{weight.item * share,
-                                      weight.pack * (partial && !child->rare ? 1 : share),
-                                      weight.masked || partial});
+      work.emplace_back(
+          child, Weight{weight.item * share, weight.pack * (partial && !child->rare ? 1 : share),
+                        weight.masked || partial});
     }
   }
 }
@@ -73,8 +73,8 @@ llvm::Intrinsic::ID intrinsic_of(const Instruction& instruction) {
 bool calls_library(const Instruction& instruction, int level) {
   using enum llvm::Intrinsic::IndependentIntrinsics;
   static constexpr auto kAlways = std::to_array<llvm::Intrinsic::ID>(
-      {acos, asin, atan, atan2, cos, cosh, exp, exp10, exp2, frexp, ldexp, llround, log, log10, log2,
-       lround, pow, sin, sinh, tan, tanh, memcpy, memmove, memset});
+      {acos, asin,  atan, atan2,  cos, cosh, exp,  exp10, exp2, frexp,  ldexp,   llround,
+       log,  log10, log2, lround, pow, sin,  sinh, tan,   tanh, memcpy, memmove, memset});
   static constexpr auto kRoundings =
       std::to_array<llvm::Intrinsic::ID>({ceil, floor, nearbyint, rint, round, roundeven, trunc});
   const llvm::Intrinsic::ID intrinsic = intrinsic_of(instruction);
@@ -197,8 +197,8 @@ class Tally {
   void add(const Neighbours& group, double alone) {
     const auto count = static_cast<double>(group.members.size());
     const double vectors = registers(8 * group.number_bytes);
-    const double stride = std::abs(static_cast<double>(group.shape.stride)) /
-                          static_cast<double>(group.number_bytes);
+    const double stride =
+        std::abs(static_cast<double>(group.shape.stride)) / static_cast<double>(group.number_bytes);
     if (group.shape.uniform() && !group.stores()) {
       charge(arithmetic, count * (alone + (2 * std::log2(lanes_))));
     } else if (group.is_dense() && (stride <= 1 || !weight_.masked || group.loads())) {
@@ -338,14 +338,16 @@ unsigned best_width(const Plan& plan) {
     work += scalar_cost(*instruction, plan.level) / kPerCycle;
     is_serial = is_serial || goes_lane_by_lane(*instruction, plan);
   }
-  const double waiting = std::max(work > kLookahead ? longest_chain(pass, false) / 2 : 0,
+  const double waiting = std::max(work > kLookahead ? longest_chain(pass, false) : 0,
                                   longest_chain(pass, true) / 1.25);
-  // A few spills cost less than the waiting.
-  const unsigned registers = plan.level == 4 ? 40 : 20;
-  const unsigned live = most_live_vectors(pass, plan.shapes);
+  // Some spills cost less than the waiting, but in a loop they lengthen the chain. A loop also
+  // keeps a mask and a result.
+  const bool loops = pass.header != nullptr;
+  const unsigned registers = (plan.level == 4 ? 2 : 1) * (loops ? 20 : 48);
+  const unsigned live = most_live_vectors(pass, plan.shapes) + (loops ? 2 : 0);
   unsigned copies = 1;
   while (!is_serial && work < kMostWork && copies < 4 && waiting > copies * work &&
-         2 * copies * (live + (pass.header != nullptr ? 2 : 0)) <= registers) {
+         2 * copies * live <= registers) {
     copies *= 2;
   }
   const unsigned base = plan.register_bits() / usual_bits(plan);

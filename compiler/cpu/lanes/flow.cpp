@@ -1,7 +1,7 @@
 #include "compiler/cpu/lanes/flow.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/Analysis/CFG.h>
+#include <llvm/IR/CFG.h>
 #include <llvm/IR/ProfDataUtils.h>
 
 #include <map>
@@ -105,15 +105,6 @@ void Flow::link(Step& step) {
   step.parent = parent;
   step.rare = parent->body == nullptr && is_rare(*step.block);
   parent->children.push_back(&step);
-}
-
-bool has_tangled_loop(llvm::Function& item) {
-  const llvm::DominatorTree dominators(item);
-  llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> back_edges;
-  llvm::FindFunctionBackedges(item, back_edges);
-  return llvm::any_of(back_edges, [&](const auto& edge) {
-    return !dominators.dominates(edge.second, edge.first);
-  });
 }
 
 }  // namespace kiln::compiler::lanes

@@ -60,7 +60,4 @@ class Flow {
   llvm::DenseMap<const llvm::Loop*, Step*> of_loop_;
 };
 
-/// Whether some cycle can be entered at two places, as only a goto or a switch can arrange.
-bool has_tangled_loop(llvm::Function& item);
-
 }  // namespace kiln::compiler::lanes

@@ -81,8 +81,9 @@ Value* convert_index(Pack& pack, llvm::CastInst& conversion) {
   llvm::IRBuilder<>& builder = pack.builder;
   Value* index = conversion.getOperand(0);
   const std::int64_t stride = pack.plan.shapes(index).stride;
-  const std::int64_t lowest =
-      conversion.getOpcode() == Instruction::SIToFP ? -kMargin : std::max<std::int64_t>(0, -stride) * pack.width;
+  const std::int64_t lowest = conversion.getOpcode() == Instruction::SIToFP
+                                  ? -kMargin
+                                  : std::max<std::int64_t>(0, -stride) * pack.width;
   Value* first = builder.CreateFreeze(pack.first(index));
   Value* fits = builder.CreateICmpULT(builder.CreateSub(first, builder.getInt64(lowest)),
                                       builder.getInt64(2 * kMargin));

@@ -82,7 +82,8 @@ class Vectoriser {
       reductions_.push_back({&slot, parameter});
       numbers += slot.element.size() / slot.element.scalar.size;
       if (!locals_.add_accumulator(*parameter, slot.element.size(), slot.element.scalar.size)) {
-        return fmt::format("it chooses at run time whether '{}' is the reduction to use", slot.path);
+        return fmt::format("it chooses at run time whether '{}' is the reduction to use",
+                           slot.path);
       }
     }
     if (numbers <= kMostReducedNumbers) return std::nullopt;

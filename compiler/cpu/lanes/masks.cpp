@@ -22,12 +22,9 @@ void expand_class_test(Instruction& test, Value* number, llvm::FPClassTest wante
   const llvm::fltSemantics& format = number->getType()->getScalarType()->getFltSemantics();
   const llvm::APInt infinity = llvm::APFloat::getInf(format).bitcastToAPInt();
   const llvm::APInt sign = llvm::APInt::getSignMask(infinity.getBitWidth());
-  const std::array starts{sign - sign,
-                          sign - sign + 1,
-                          llvm::APFloat::getSmallestNormalized(format).bitcastToAPInt(),
-                          infinity,
-                          infinity + 1,
-                          llvm::APFloat::getQNaN(format).bitcastToAPInt()};
+  const std::array starts{
+      sign - sign, sign - sign + 1, llvm::APFloat::getSmallestNormalized(format).bitcastToAPInt(),
+      infinity,    infinity + 1,    llvm::APFloat::getQNaN(format).bitcastToAPInt()};
   const std::array classes{llvm::fcPosZero, llvm::fcPosSubnormal, llvm::fcPosNormal,
                            llvm::fcPosInf,  llvm::fcSNan,         llvm::fcQNan};
   llvm::Type* type = number->getType()->getWithNewType(builder.getIntNTy(sign.getBitWidth()));
@@ -45,7 +42,8 @@ void expand_class_test(Instruction& test, Value* number, llvm::FPClassTest wante
       if (high == low) continue;
       // Shifted to start at the lowest signed number, since x86 compares only those.
       const llvm::APInt size = (high < starts.size() ? starts[high] : sign) - starts[low];
-      Value* shifted = builder.CreateSub(bits, constant(negative != 0 ? starts[low] : starts[low] ^ sign));
+      Value* shifted =
+          builder.CreateSub(bits, constant(negative != 0 ? starts[low] : starts[low] ^ sign));
       found = builder.CreateOr(builder.CreateICmpSLT(shifted, constant(sign + size)), found);
       low = high;
     }
@@ -137,8 +135,7 @@ class MaskWidener {
   void shorten_tests_for_any(Instruction& bits, Value* mask) {
     for (llvm::User* user : llvm::make_early_inc_range(bits.users())) {
       auto* test = llvm::dyn_cast<llvm::ICmpInst>(user);
-      if (test == nullptr || !test->isEquality() ||
-          !match(test->getOperand(1), m_Zero())) {
+      if (test == nullptr || !test->isEquality() || !match(test->getOperand(1), m_Zero())) {
         continue;
       }
       builder_.SetInsertPoint(test);

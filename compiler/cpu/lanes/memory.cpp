@@ -94,9 +94,9 @@ class AccessBuilder {
 
   Vectors in_a_loop() { return emit_lane_by_lane(pack_, group_.members, true); }
 
-  Vectors load() {
-    const bool overreads = !pack_.is_full() && !is_own_row() && stride_ != 0 && !can_mask();
-    if (!group_.is_dense() || (overreads && !is_in_tensor())) return gather();
+  using Load = llvm::function_ref<Vectors()>;
+
+  Vectors usually(Value* condition, Load then, Load otherwise) {
     std::vector<llvm::AllocaInst*> results;
     while (std::ssize(results) < count_) results.push_back(pack_.variable(numbers(lanes_)));
     const auto keep = [&](const Vectors& vectors) {
@@ -104,30 +104,43 @@ class AccessBuilder {
         if (vector != nullptr) builder_.CreateStore(vector, result);
       }
     };
-    const Run run = pack_.run(group_.address);
-    Value* holds = run.holds;
-    if (overreads) holds = builder_.CreateLogicalAnd(holds, is_in_one_page(run.first));
-    pack_.usually(holds, [&] { keep(load_dense(run.first)); }, [&] { keep(in_a_loop()); });
+    pack_.usually(condition, [&] { keep(then()); }, [&] { keep(otherwise()); });
     Vectors vectors;
     for (llvm::AllocaInst* result : results) vectors.push_back(pack_.read(result));
     return vectors;
   }
 
-  Vectors load_dense(Value* first) {
+  Vectors load() {
+    if (!group_.is_dense()) return gather();
+    const Run run = pack_.run(group_.address);
+    const auto all = [&] { return load_all(run.first); };
+    const auto slowly = [&] { return in_a_loop(); };
+    if (pack_.is_full() || is_own_row() || stride_ == 0) return usually(run.holds, all, slowly);
+    const auto masked = [&] { return load_masked(run.first); };
+    if (can_mask() && (pack_.plan.has_mask_registers() || !is_in_tensor())) {
+      return usually(run.holds, masked, slowly);
+    }
+    if (!is_in_tensor()) return gather();
+    // Even where AVX2 has a masked load, a stream of plain ones comes from memory sooner.
+    return usually(builder_.CreateLogicalAnd(run.holds, is_in_one_page(run.first)), all,
+                   [&] { return can_mask() ? usually(run.holds, masked, slowly) : slowly(); });
+  }
+
+  Vectors load_masked(Value* first) {
+    return {in_address_order(builder_.CreateMaskedLoad(
+        numbers(lanes_), lowest_address(first), alignment_, in_address_order(pack_.active)))};
+  }
+
+  Vectors load_all(Value* first) {
     if (stride_ == 0) {
       return {
           builder_.CreateVectorSplat(lanes_, builder_.CreateAlignedLoad(type_, first, alignment_))};
     }
     Value* address = lowest_address(first);
-    Vectors vectors;
-    if (std::abs(stride_) > 1) {
-      vectors = load_records(address);
-    } else if (pack_.is_full() || is_own_row() || !can_mask()) {
-      vectors = {builder_.CreateAlignedLoad(numbers(lanes_), address, alignment_)};
-    } else {
-      vectors = {builder_.CreateMaskedLoad(numbers(lanes_), address, alignment_,
-                                           in_address_order(pack_.active))};
-    }
+    Vectors vectors =
+        std::abs(stride_) > 1
+            ? load_records(address)
+            : Vectors{builder_.CreateAlignedLoad(numbers(lanes_), address, alignment_)};
     for (Value*& vector : vectors) vector = in_address_order(vector);
     return vectors;
   }

@@ -150,8 +150,9 @@ NeighbourGroups::NeighbourGroups(const Flow& flow, const Shapes& shapes) {
       const std::vector<Access> run = keep_consecutive(
           find_companions(*first, is_taken), most_members(*first, shapes(first->address)));
       bring_together(run, *instruction);
-      Neighbours& group = groups_.emplace_back(Neighbours{
-          .address = run[0].address, .shape = shapes(first->address), .number_bytes = first->bytes});
+      Neighbours& group = groups_.emplace_back(Neighbours{.address = run[0].address,
+                                                          .shape = shapes(first->address),
+                                                          .number_bytes = first->bytes});
       for (const Access& access : run) {
         group.members.push_back(access.instruction);
         of_[access.instruction] = &group;

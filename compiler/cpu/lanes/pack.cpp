@@ -100,7 +100,8 @@ Value* Pack::extract(Value* vector, Value* lane) {
   if (members == nullptr) return builder.CreateExtractElement(vector, lane);
   Value* whole = llvm::PoisonValue::get(llvm::toScalarizedTy(vector->getType()));
   for (unsigned i = 0; i < members->getNumElements(); ++i) {
-    whole = builder.CreateInsertValue(whole, extract(builder.CreateExtractValue(vector, i), lane), i);
+    whole =
+        builder.CreateInsertValue(whole, extract(builder.CreateExtractValue(vector, i), lane), i);
   }
   return whole;
 }

@@ -25,6 +25,36 @@ void drop_hints(llvm::Function& item) {
   }
 }
 
+// LLVM may choose between the results of two compare-and-swaps, say, before it takes them apart.
+void split_struct_choices(llvm::Function& item) {
+  for (llvm::Instruction* choice :
+       llvm::to_vector(llvm::make_pointer_range(llvm::instructions(item)))) {
+    auto* type = llvm::dyn_cast<llvm::StructType>(choice->getType());
+    if (type == nullptr || !llvm::isa<llvm::PHINode, llvm::SelectInst>(choice)) continue;
+    auto* phi = llvm::dyn_cast<llvm::PHINode>(choice);
+    llvm::IRBuilder<> after(choice->getParent(), *choice->getInsertionPointAfterDef());
+    llvm::Value* whole = llvm::PoisonValue::get(type);
+    for (unsigned i = 0; i < type->getNumElements(); ++i) {
+      llvm::Instruction* part = choice->clone();
+      part->mutateType(type->getElementType(i));
+      part->insertBefore(choice->getIterator());
+      // Two edges from one block must bring the same value.
+      llvm::DenseMap<std::pair<llvm::BasicBlock*, llvm::Value*>, llvm::Value*> members;
+      for (llvm::Use& operand : part->operands()) {
+        if (operand->getType() != type) continue;
+        llvm::IRBuilder<> before(
+            phi != nullptr ? phi->getIncomingBlock(operand.getOperandNo())->getTerminator() : part);
+        llvm::Value*& member = members[{before.GetInsertBlock(), operand}];
+        if (member == nullptr) member = before.CreateExtractValue(operand, i);
+        operand = member;
+      }
+      whole = after.CreateInsertValue(whole, part, i);
+    }
+    choice->replaceAllUsesWith(whole);
+    choice->eraseFromParent();
+  }
+}
+
 bool fits_a_lane(const llvm::Type* type) {
   return type->isPointerTy() || type->isFloatingPointTy() ||
          (type->isIntegerTy() && type->getIntegerBitWidth() <= 64);
@@ -56,8 +86,9 @@ std::optional<std::string> prepare(llvm::Function& item, const llvm::Argument& a
   expand_copies(item);
   tools.optimizer.run(item, "sroa,lower-switch");
   fold_failures(item);
-  if (has_tangled_loop(item)) return "it jumps into the middle of a loop";
-  tools.optimizer.run(item, "early-cse,loop-simplify,lcssa");
+  tools.optimizer.run(item, "fix-irreducible");
+  split_struct_choices(item);
+  tools.optimizer.run(item, "instsimplify,early-cse,dce,loop-simplify,lcssa");
   if (!llvm::all_of(llvm::instructions(item), can_widen)) {
     return "it moves a whole struct, or an integer of over 64 bits, as one value";
   }

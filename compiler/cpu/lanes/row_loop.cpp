@@ -146,23 +146,22 @@ class RowLoopBuilder {
     builder_.SetInsertPoint(loop);
     llvm::PHINode* done = builder_.CreatePHI(builder_.getInt64Ty(), 2);
     define(&plan_.along, builder_.CreateNSWAdd(begin, done));
-    Value* taken = width;
     if (choice_.fewest < pack_.width) {
-      taken = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, width,
-                                             builder_.CreateNSWSub(count, done));
+      Value* taken = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, width,
+                                                    builder_.CreateNSWSub(count, done));
       pack_.active = builder_.CreateICmpSLT(
           pack_.steps(builder_.getInt32Ty(), 1),
           builder_.CreateVectorSplat(pack_.width,
                                      builder_.CreateTrunc(taken, builder_.getInt32Ty())));
     }
     emit_item(pack_, failures_);
-    Value* following = builder_.CreateNSWAdd(done, taken);
+    Value* following = builder_.CreateNSWAdd(done, width);
     done->addIncoming(start, before);
     done->addIncoming(following, builder_.GetInsertBlock());
     BasicBlock* after = pack_.new_block();
     builder_.CreateCondBr(builder_.CreateICmpSLE(following, last_start), loop, after);
     builder_.SetInsertPoint(after);
-    return following;
+    return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, following, count);
   }
 
   void lower_failures() {
