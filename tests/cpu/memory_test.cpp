@@ -12,7 +12,7 @@ namespace {
 
 TEST(PrivateCopies, NoThreadWithoutAtomicsSharesItsMemory) {
   constexpr int kThreads = 64;
-  std::vector<int> bins(1000);
+  alignas(kLineBytes) std::array<int, 1000> bins{};  // A copy takes 4096 bytes.
   const std::array<std::uint64_t, 3> arguments{reinterpret_cast<std::uintptr_t>(bins.data()),
                                                bins.size(), sizeof(int)};
   const abi::AccumulatedView view{0, sizeof(int), 1, 1, abi::Accumulation::add, sizeof(int)};
@@ -20,7 +20,7 @@ TEST(PrivateCopies, NoThreadWithoutAtomicsSharesItsMemory) {
   const Task task{.last = 1 << 20, .entry = &entry, .source = arguments.data()};
 
   for (const auto& [budget, without_atomics] :
-       {std::pair(0, 0), {45056, 10}, {1 << 20, kThreads}}) {
+       {std::pair(0, 0), {40960, 10}, {1 << 20, kThreads}}) {
     Scatter scatter(kThreads, budget);
     scatter.begin_shared(task, kThreads, 0);
     std::multiset<std::int64_t> all_shifts;
