@@ -170,6 +170,8 @@ class Tally {
       }
     } else if (!shape.varying() || instruction.isTerminator() || is_check(instruction)) {
       charge(arithmetic, shape.when == Shape::always ? alone : alone + 2);
+    } else if (library_form(instruction, static_cast<unsigned>(lanes_)) != nullptr) {
+      charge(arithmetic, alone * registers(widest_bits(instruction)));
     } else if (!has_vector_form(instruction, plan_.shapes)) {
       charge(serial, busy_lanes() * (alone + kLaneLoop + (2 * kMoveOfALane)));
     } else if (is_done_by_lane(instruction, plan_.level) &&

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
 
 namespace kiln::compiler::lanes {
 namespace {
@@ -125,6 +126,20 @@ Value* widen(Pack& pack, Instruction& instruction) {
   return pack.builder.Insert(copy);
 }
 
+Value* call_library(Pack& pack, llvm::CallInst& call, llvm::Function& callee) {
+  const unsigned size = llvm::cast<llvm::FixedVectorType>(callee.getReturnType())->getNumElements();
+  std::vector<Value*> parts;
+  for (unsigned first = 0; first < pack.width; first += size) {
+    std::vector<Value*> arguments;
+    for (Value* argument : call.args()) {
+      arguments.push_back(pack.builder.CreateShuffleVector(
+          pack.vector(argument), llvm::createSequentialMask(first, size, 0)));
+    }
+    parts.push_back(pack.builder.CreateCall(&callee, arguments));
+  }
+  return parts.size() == 1 ? parts[0] : llvm::concatenateVectors(pack.builder, parts);
+}
+
 Value* insert_lane(llvm::IRBuilder<>& builder, Value* vector, Value* value, Value* lane) {
   const auto* members = llvm::dyn_cast<llvm::StructType>(value->getType());
   if (members == nullptr) return builder.CreateInsertElement(vector, value, lane);
@@ -149,6 +164,20 @@ bool has_vector_form(const Instruction& instruction, const Shapes& shapes) {
          llvm::all_of(call->args(), [&](const llvm::Use& argument) {
            return !stays_scalar(*call, argument.getOperandNo()) || shapes(argument).uniform();
          });
+}
+
+llvm::Function* library_form(const Instruction& instruction, unsigned lanes) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  if (call == nullptr) return nullptr;
+  llvm::Function* widest = nullptr;
+  unsigned most = 0;
+  for (const llvm::VFInfo& form : llvm::VFDatabase::getMappings(*call)) {
+    const unsigned size = form.Shape.VF.getFixedValue();
+    if (size > lanes || size <= most) continue;
+    most = size;
+    widest = call->getModule()->getFunction(form.VectorName);
+  }
+  return widest;
 }
 
 bool converts_index(const Instruction& instruction, const Shapes& shapes) {
@@ -176,10 +205,15 @@ void emit_instruction(Pack& pack, Instruction& instruction) {
                      builder.getInt64(pack.width - 1)));
   }
   if (shape.when == Shape::always) return;
-  pack.set_vector(&instruction,
-                  has_vector_form(instruction, shapes)
-                      ? widen(pack, instruction)
-                      : emit_lane_by_lane(pack, &instruction, !instruction.isAtomic())[0]);
+  Value* vector = nullptr;
+  if (llvm::Function* form = library_form(instruction, pack.width)) {
+    vector = call_library(pack, llvm::cast<llvm::CallInst>(instruction), *form);
+  } else if (has_vector_form(instruction, shapes)) {
+    vector = widen(pack, instruction);
+  } else {
+    vector = emit_lane_by_lane(pack, &instruction, !instruction.isAtomic())[0];
+  }
+  pack.set_vector(&instruction, vector);
 }
 
 std::vector<Value*> emit_lane_by_lane(Pack& pack, llvm::ArrayRef<Instruction*> instructions,

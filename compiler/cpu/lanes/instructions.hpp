@@ -8,6 +8,9 @@ namespace kiln::compiler::lanes {
 /// Whether one vector operation does the instruction for all lanes. Not so for memory accesses.
 bool has_vector_form(const llvm::Instruction& instruction, const Shapes& shapes);
 
+/// The widest vector form that the C library has of a call, for at most `lanes`. It may be null.
+llvm::Function* library_form(const llvm::Instruction& instruction, unsigned lanes);
+
 /// Whether it turns a 64-bit integer with a stride into a float, which has a quick path.
 bool converts_index(const llvm::Instruction& instruction, const Shapes& shapes);
 
