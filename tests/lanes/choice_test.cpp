@@ -60,6 +60,18 @@ TEST(Choice, FallsBackWhereLanesWouldLoseUnlessForced) {
   EXPECT_EQ(entry_for(kSparseRows, {.lanes = 16}, "x86-64-v4").lanes, 16);
 }
 
+TEST(Choice, LeavesALoopAlongAnItemsOwnRowToLlvm) {
+  const std::string source = R"(
+  KILN_KERNEL void k(Index<1> i, View<float> y, View<const float, 2> a, View<const float> x) {
+    float total = 0;
+    for (long k = 0; k < x.size(); ++k) total += (a(i, k) - x[k]) * (a(i, k) - x[k]);
+    y[i] = total;
+  })";
+  EXPECT_TRUE(refuses(entry_for(source, {.fast_math = true}), "scattered loads and stores"));
+  // A sum that must keep its order gains nothing there.
+  EXPECT_EQ(entry_for(source).lanes, 8);
+}
+
 TEST(Choice, FollowsTheOptions) {
   EXPECT_TRUE(refuses(entry_for(kAxpy, {.lanes = 1}), "one item at a time was asked for"));
   EXPECT_TRUE(refuses(entry_for(kAxpy, {.debug = true, .lanes = 8}), "debug build"));

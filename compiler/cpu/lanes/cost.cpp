@@ -121,6 +121,41 @@ bool is_done_by_lane(const Instruction& instruction, int level) {
          (instruction.isIntDivRem() && instruction.getType()->isIntegerTy(64));
 }
 
+// Whether LLVM can do a loop's passes side by side, as far as this value goes.
+bool allows_reordering(const llvm::PHINode& carried) {
+  const auto* next =
+      llvm::dyn_cast<Instruction>(carried.getIncomingValueForBlock(carried.getParent()));
+  if (next == nullptr || !llvm::is_contained(next->operands(), &carried)) return false;
+  return !carried.getType()->isFloatingPointTy() || llvm::isa<llvm::IntrinsicInst>(next) ||
+         (llvm::isa<llvm::FPMathOperator>(next) && next->hasAllowReassoc());
+}
+
+// Without lanes, LLVM may vectorise an item's own loop. That is the better choice where each item
+// walks a row of its own, which lanes would have to gather. Returns what it would gain.
+double gain_of_own_loop(const Step& step, const Plan& plan) {
+  if (step.loop == nullptr || step.loop->body != &step || !step.children.empty() ||
+      !llvm::all_of(step.block->phis(), allows_reordering)) {
+    return 1;
+  }
+  llvm::DenseSet<const llvm::Value*> from_memory;
+  const auto is_from_memory = [&](const llvm::Value* value) { return from_memory.contains(value); };
+  bool walks = false;
+  bool checks = false;
+  bool writes = false;
+  for (const Instruction& instruction : *step.block) {
+    if (const Neighbours* group = plan.groups.of(instruction)) {
+      if (is_from_memory(group->address) || instruction.isAtomic()) return 1;
+      walks = walks || !group->is_dense();
+      writes = writes || group->stores();
+    }
+    checks = checks || is_check(instruction);
+    if (instruction.mayReadFromMemory() || llvm::any_of(instruction.operands(), is_from_memory)) {
+      from_memory.insert(&instruction);
+    }
+  }
+  return walks && !(checks && writes) ? plan.register_bits() / 48.0 : 1;
+}
+
 class Tally {
  public:
   Tally(const Plan& plan, unsigned lanes) : plan_(plan), lanes_(lanes) {}
@@ -128,7 +163,9 @@ class Tally {
   void add(const Step& step, Weight weight) {
     if (step.body != nullptr) return;
     weight_ = weight;
+    const double item_before = item_;
     for (const Instruction& instruction : *step.block) add(instruction);
+    item_ = item_before + ((item_ - item_before) / gain_of_own_loop(step, plan_));
     if (!plan_.shapes.splits(step)) return;
     const bool ends_pass = llvm::is_contained(step.next, nullptr);
     const bool guards_rare = llvm::any_of(step.children, [](const Step* s) { return s->rare; });

@@ -86,7 +86,8 @@ std::optional<std::string> prepare(llvm::Function& item, const llvm::Argument& a
   expand_copies(item);
   tools.optimizer.run(item, "sroa,lower-switch");
   fold_failures(item);
-  tools.optimizer.run(item, "fix-irreducible,inject-tli-mappings");
+  // A loop whose last block ended in a check could not be rotated before.
+  tools.optimizer.run(item, "fix-irreducible,loop(loop-rotate),inject-tli-mappings");
   split_struct_choices(item);
   tools.optimizer.run(item, "instsimplify,early-cse,dce,loop-simplify,lcssa");
   if (!llvm::all_of(llvm::instructions(item), can_widen)) {
