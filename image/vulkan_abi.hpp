@@ -61,6 +61,9 @@ inline constexpr std::string_view kVulkanFusedFma = "fused-fma";
 /// OpFDiv and Sqrt are correctly rounded, which Vulkan does not ask of a driver.
 inline constexpr std::string_view kVulkanExactDivision = "exact-division";
 
+/// No build needs this one. It tells users that float or double treats subnormals as zero.
+inline constexpr std::string_view kVulkanFlushesSubnormals = "flushes-subnormals";
+
 /// The execution modes that a device has, for one width of float.
 struct VulkanFloatModes {
   bool keeps_special_values = false;  ///< shaderSignedZeroInfNanPreserveFloat*.

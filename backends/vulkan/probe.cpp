@@ -34,6 +34,12 @@ ProbeOperands<Float> draw(std::mt19937_64& random, std::uint32_t sample) {
   return {a, b, -(a * b)};  // Only a fused multiply-add finds the product's rounding error.
 }
 
+// The last sample, whose quotient is zero only where subnormals are flushed.
+template <class Float>
+ProbeOperands<Float> subnormal() {
+  return {std::numeric_limits<Float>::min() / 2, 2, 0};
+}
+
 Samples draw_samples() {
   std::mt19937_64 random;
   Samples samples;
@@ -41,6 +47,7 @@ Samples draw_samples() {
     samples.push_back({draw<double>(random, sample), draw<float>(random, sample)});
   }
   samples.front().steps = kLongLoopSteps;
+  samples.back() = {subnormal<double>(), subnormal<float>()};
   return samples;
 }
 
@@ -91,7 +98,7 @@ std::vector<std::string> probe(Context& context) {
   const Samples after = run(context, before);
   const bool float64 = chip.has(abi::kVulkanFloat64);
   Arithmetic arithmetic;
-  for (std::uint32_t sample = 0; sample < kSamples; ++sample) {
+  for (std::uint32_t sample = 0; sample + 1 < kSamples; ++sample) {
     arithmetic.judge(before[sample].single, after[sample].single);
     if (float64) arithmetic.judge(before[sample].wide, after[sample].wide);
   }
@@ -99,6 +106,9 @@ std::vector<std::string> probe(Context& context) {
   if (has_long_loops(chip, after.front().state)) features.emplace_back(abi::kVulkanLongLoops);
   if (arithmetic.fused) features.emplace_back(abi::kVulkanFusedFma);
   if (arithmetic.exact) features.emplace_back(abi::kVulkanExactDivision);
+  if (after.back().single.b == 0 || (float64 && after.back().wide.b == 0)) {
+    features.emplace_back(abi::kVulkanFlushesSubnormals);
+  }
   return features;
 }
 

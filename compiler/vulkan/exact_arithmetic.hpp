@@ -132,15 +132,9 @@ class Arithmetic {
   /// for a rare last bit, and for products near the subnormals.
   static T nearly_fused(T x, T y, T z) {
     const T product = x * y;
-    const T x_high = upper_half(x);
-    const T y_high = upper_half(y);
-    const T x_low = x - x_high;
-    const T y_low = y - y_high;
-    const T product_error =
-        ((x_high * y_high) - product + (x_high * y_low) + (x_low * y_high)) + (x_low * y_low);
     const T sum = product + z;
     const T z_part = sum - product;
-    const T error = ((product - (sum - z_part)) + (z - z_part)) + product_error;
+    const T error = ((product - (sum - z_part)) + (z - z_part)) + product_error(x, y);
     return is_ordinary(error) ? sum + error : sum;
   }
 
@@ -172,6 +166,22 @@ class Arithmetic {
   static T upper_half(T x) {
     constexpr Bits kStep = Bits{1} << ((kDigits + 1) / 2);
     return from_bits((bits_of(x) + (kStep / 2)) & ~(kStep - 1));
+  }
+
+  /// What rounding takes from x * y. Large operands are halved, since their upper halves round up.
+  static T product_error(T x, T y) {
+    const auto is_large = [](T value) {
+      return size_of(value) > (kInfinity / 4 * 3) - kLeadingOne;
+    };
+    const T undo = (is_large(x) ? T{2} : T{1}) * (is_large(y) ? T{2} : T{1});
+    x = is_large(x) ? x * T{0.5} : x;
+    y = is_large(y) ? y * T{0.5} : y;
+    const T x_high = upper_half(x);
+    const T y_high = upper_half(y);
+    const T x_low = x - x_high;
+    const T y_low = y - y_high;
+    return undo *
+           (((x_high * y_high) - (x * y) + (x_high * y_low) + (x_low * y_high)) + (x_low * y_low));
   }
 
   static Parts unpack(T x) {

@@ -98,6 +98,10 @@ double ulps_between(T result, Exact exact, bool zeros_have_signs) {
   return static_cast<double>(std::ldexp(std::abs(value - exact), Limits::digits - 1 - exponent));
 }
 
+bool flushes_subnormals(const Executor& executor) {
+  return std::ranges::count(executor.info().features, "flushes-subnormals") != 0;
+}
+
 template <class T>
 MathError measure(const Executor& executor, const Module& module, Build build,
                   const Function& function, const std::vector<T>& xs, const std::vector<T>& ys) {
@@ -112,8 +116,10 @@ MathError measure(const Executor& executor, const Module& module, Build build,
   MathError worst{name, function.x.text, function.allowed_ulps};
   if (*function.y.text != '\0') worst.domain += std::string(", ") + function.y.text;
   for (std::size_t i = 0; i < xs.size(); ++i) {
-    const double ulps =
-        ulps_between(results[i], function.reference(xs[i], ys[i]), zeros_have_signs);
+    const Exact exact = function.reference(xs[i], ys[i]);
+    const bool is_subnormal = std::fpclassify(static_cast<T>(exact)) == FP_SUBNORMAL;
+    if (is_subnormal && results[i] == 0 && flushes_subnormals(executor)) continue;
+    const double ulps = ulps_between(results[i], exact, zeros_have_signs);
     if (ulps > worst.ulps) {
       worst.ulps = ulps;
       worst.x = xs[i];
@@ -144,6 +150,7 @@ std::vector<MathError> measure_math_at_special_values(const Executor& executor) 
   std::vector<T> values{Limits::quiet_NaN()};
   for (const T size : {T{0}, Limits::denorm_min(), Limits::min(), T{0.5}, T{1}, T{1.5}, T{2}, T{3},
                        T{1000}, static_cast<T>(0x1p30 + 1.5), Limits::max(), Limits::infinity()}) {
+    if (size == Limits::denorm_min() && flushes_subnormals(executor)) continue;
     values.insert(values.end(), {size, -size});
   }
   std::vector<T> xs;

@@ -98,6 +98,11 @@ TYPED_TEST(ExactArithmetic, TheCheapFmaFindsAProductsError) {
     const TypeParam y = this->near_one();
     ASSERT_EQ(TestFixture::Routines::nearly_fused(x, y, -(x * y)), std::fma(x, y, -(x * y)));
   }
+  const TypeParam most = TestFixture::Limits::max();
+  const TypeParam root = std::sqrt(most);
+  for (const auto& [x, y] : {std::pair(most, TypeParam{0.3}), std::pair(root, root)}) {
+    EXPECT_EQ(TestFixture::Routines::nearly_fused(x, y, -(x * y)), std::fma(x, y, -(x * y)));
+  }
 }
 
 }  // namespace
