@@ -43,9 +43,9 @@ inline constexpr std::string_view kVulkanFloat64 = "float64";
 /// shaderBufferInt64Atomics.
 inline constexpr std::string_view kVulkanInt64Atomics = "int64-atomics";
 /// storageBuffer8BitAccess.
-inline constexpr std::string_view kVulkanStorage8 = "8-bit-storage";
+inline constexpr std::string_view kVulkanStorage8 = "int8-storage";
 /// storageBuffer16BitAccess.
-inline constexpr std::string_view kVulkanStorage16 = "16-bit-storage";
+inline constexpr std::string_view kVulkanStorage16 = "int16-storage";
 
 // These only make code faster.
 
@@ -56,13 +56,20 @@ inline constexpr std::string_view kVulkanFloat64AtomicAdd = "float64-atomic-add"
 inline constexpr std::string_view kVulkanSubgroups = "subgroup-arithmetic";
 /// A loop runs for as long as it takes.
 inline constexpr std::string_view kVulkanLongLoops = "long-loops";
-/// GLSL.std.450's Fma with NoContraction rounds once, for float and, given float64, for double.
-inline constexpr std::string_view kVulkanFusedFma = "fused-fma";
-/// OpFDiv and Sqrt are correctly rounded, which Vulkan does not ask of a driver.
-inline constexpr std::string_view kVulkanExactDivision = "exact-division";
 
-/// No build needs this one. It tells users that float or double treats subnormals as zero.
-inline constexpr std::string_view kVulkanFlushesSubnormals = "flushes-subnormals";
+/// What a device can show of one width of float.
+struct VulkanFloatFeatures {
+  /// GLSL.std.450's Fma with NoContraction rounds once.
+  std::string_view fma;
+  /// OpFDiv and Sqrt are correctly rounded, which Vulkan does not ask of a driver.
+  std::string_view exact_div_sqrt;
+  /// No build needs this one. It tells users that subnormals count as zero.
+  std::string_view flushes_subnormals;
+};
+inline constexpr VulkanFloatFeatures kVulkanSingle{"float32-fma", "float32-exact-div-sqrt",
+                                                   "float32-flushes-subnormals"};
+inline constexpr VulkanFloatFeatures kVulkanDouble{"float64-fma", "float64-exact-div-sqrt",
+                                                   "float64-flushes-subnormals"};
 
 /// The execution modes that a device has, for one width of float.
 struct VulkanFloatModes {

@@ -79,16 +79,21 @@ bool has_long_loops(const Chip& chip, std::uint32_t final_state) {
   return steps == kLongLoopSteps;
 }
 
-struct Arithmetic {
+template <class Float>
+void judge(const Samples& before, const Samples& after, ProbeOperands<Float> ProbeSample::* width,
+           const abi::VulkanFloatFeatures& names, std::vector<std::string>& features) {
   bool fused = true;
   bool exact = true;
-
-  template <class Float>
-  void judge(const ProbeOperands<Float>& in, const ProbeOperands<Float>& out) {
+  for (std::uint32_t sample = 0; sample + 1 < kSamples; ++sample) {
+    const ProbeOperands<Float>& in = before[sample].*width;
+    const ProbeOperands<Float>& out = after[sample].*width;
     fused = fused && (in.c == 0 || out.a == std::fma(in.a, in.b, in.c));
     exact = exact && out.b == in.a / in.b && out.c == std::sqrt(in.a);
   }
-};
+  if (fused) features.emplace_back(names.fma);
+  if (exact) features.emplace_back(names.exact_div_sqrt);
+  if ((after.back().*width).b == 0) features.emplace_back(names.flushes_subnormals);
+}
 
 }  // namespace
 
@@ -96,18 +101,11 @@ std::vector<std::string> probe(Context& context) {
   const Chip& chip = context.chip();
   const Samples before = draw_samples();
   const Samples after = run(context, before);
-  const bool float64 = chip.has(abi::kVulkanFloat64);
-  Arithmetic arithmetic;
-  for (std::uint32_t sample = 0; sample + 1 < kSamples; ++sample) {
-    arithmetic.judge(before[sample].single, after[sample].single);
-    if (float64) arithmetic.judge(before[sample].wide, after[sample].wide);
-  }
   std::vector<std::string> features;
   if (has_long_loops(chip, after.front().state)) features.emplace_back(abi::kVulkanLongLoops);
-  if (arithmetic.fused) features.emplace_back(abi::kVulkanFusedFma);
-  if (arithmetic.exact) features.emplace_back(abi::kVulkanExactDivision);
-  if (after.back().single.b == 0 || (float64 && after.back().wide.b == 0)) {
-    features.emplace_back(abi::kVulkanFlushesSubnormals);
+  judge(before, after, &ProbeSample::single, abi::kVulkanSingle, features);
+  if (chip.has(abi::kVulkanFloat64)) {
+    judge(before, after, &ProbeSample::wide, abi::kVulkanDouble, features);
   }
   return features;
 }

@@ -8,8 +8,8 @@
 
 namespace kiln::vulkan {
 
-/// Runs one small shader, and returns those of kVulkanLongLoops, kVulkanFusedFma and
-/// kVulkanExactDivision that the device showed. Throws device_unavailable if its loops go wrong
+/// Runs one small shader, and returns those of kVulkanLongLoops, kVulkanSingle and
+/// kVulkanDouble that the device showed. Throws device_unavailable if its loops go wrong
 /// in any way but the known one.
 std::vector<std::string> probe(Context& context);
 

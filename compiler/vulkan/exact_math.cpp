@@ -93,9 +93,11 @@ bool is_own_fma(const Instruction& instruction) {
 // Null where the device's own operation serves.
 const char* routine_for(const Instruction& operation, Features& features) {
   using namespace llvm::PatternMatch;
-  if (is_own_fma(operation)) return features.take(abi::kVulkanFusedFma) ? nullptr : "fused";
+  const abi::VulkanFloatFeatures& own =
+      operation.getType()->isFloatTy() ? abi::kVulkanSingle : abi::kVulkanDouble;
+  if (is_own_fma(operation)) return features.take(own.fma) ? nullptr : "fused";
   if (match(&operation, m_Intrinsic<llvm::Intrinsic::fma>())) {
-    return features.take(abi::kVulkanFusedFma) ? nullptr : "nearly_fused";
+    return features.take(own.fma) ? nullptr : "nearly_fused";
   }
   const bool divides = operation.getOpcode() == Instruction::FDiv;
   if (!divides && !match(&operation, m_Intrinsic<llvm::Intrinsic::sqrt>())) return nullptr;
@@ -103,7 +105,7 @@ const char* routine_for(const Instruction& operation, Features& features) {
   const bool may_estimate =
       operation.getType()->isFloatTy() &&
       (operation.hasApproxFunc() || operation.hasMetadata(llvm::LLVMContext::MD_fpmath));
-  if (may_estimate || features.take(abi::kVulkanExactDivision)) return nullptr;
+  if (may_estimate || features.take(own.exact_div_sqrt)) return nullptr;
   return divides ? "divide" : "root";
 }
 

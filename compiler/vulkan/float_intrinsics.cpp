@@ -133,7 +133,8 @@ class Expander {
 
   Value* multiply_add() {
     Value* z = call_.getArgOperand(2);
-    if (features_.offers(abi::kVulkanFusedFma)) return glsl(GLSLstd450Fma, {x_, y(), z});
+    if (features_.offers((type_->isFloatTy() ? abi::kVulkanSingle : abi::kVulkanDouble).fma))
+      return glsl(GLSLstd450Fma, {x_, y(), z});
     return b_.CreateFAddFMF(b_.CreateFMulFMF(x_, y(), &call_), z, &call_);
   }
 

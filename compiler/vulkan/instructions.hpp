@@ -16,6 +16,7 @@ struct ShaderState {
   Features& features;
   Values values;
   Id push_constants = 0;
+  bool has_fences = false;
   struct Array {
     Id variable = 0;
     spv::StorageClass storage = spv::StorageClassFunction;

@@ -133,7 +133,7 @@ class BuildMaker {
 std::vector<FeatureList> feature_lists(const Target& target) {
   if (!target.features.empty()) return {target.features};
   const FeatureList older{std::string(abi::kVulkanSubgroups), std::string(abi::kVulkanLongLoops),
-                          std::string(abi::kVulkanFusedFma)};
+                          std::string(abi::kVulkanSingle.fma), std::string(abi::kVulkanDouble.fma)};
   FeatureList recent = older;
   recent.emplace_back(abi::kVulkanFloat32AtomicAdd);
   return {recent, older, {}};

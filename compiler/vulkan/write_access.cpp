@@ -60,7 +60,8 @@ class AccessWriter {
   Id write() {
     if (access_.isAtomic()) return atomic();
     std::uint32_t flags = spv::MemoryAccessAlignedMask;
-    if (access_.isVolatile()) flags |= spv::MemoryAccessVolatileMask;
+    // A fence does not reach accesses that a GPU may serve from a cache of one core.
+    if (access_.isVolatile() || shader_.has_fences) flags |= spv::MemoryAccessVolatileMask;
     if (llvm::isa<llvm::LoadInst>(access_)) {
       return from_memory(module_.compute(spv::OpLoad, stored_, {pointer_, flags, bits_ / 8}));
     }

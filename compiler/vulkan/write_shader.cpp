@@ -7,6 +7,7 @@
 #include <llvm/IR/Instructions.h>
 
 #include "compiler/vulkan/instructions.hpp"
+#include "compiler/vulkan/operations.hpp"
 #include "compiler/vulkan/structure.hpp"
 
 namespace kiln::compiler::vulkan {
@@ -181,6 +182,7 @@ Words write_shader(llvm::Function& kernel, const std::vector<WordArray>& arrays,
                    std::uint32_t pushed_words, Features& features, SpirvIds& ids) {
   SpirvModule module(ids);
   ShaderState shader{module, features, Values(module, features, kernel.getDataLayout())};
+  shader.has_fences = !find_all<llvm::FenceInst>(kernel).empty();
   if (pushed_words != 0) shader.push_constants = module.push_constants(pushed_words);
   for (const WordArray& array : arrays) {
     const spv::StorageClass storage =

@@ -98,8 +98,11 @@ double ulps_between(T result, Exact exact, bool zeros_have_signs) {
   return static_cast<double>(std::ldexp(std::abs(value - exact), Limits::digits - 1 - exponent));
 }
 
+template <class T>
 bool flushes_subnormals(const Executor& executor) {
-  return std::ranges::count(executor.info().features, "flushes-subnormals") != 0;
+  const char* feature =
+      sizeof(T) == 4 ? "float32-flushes-subnormals" : "float64-flushes-subnormals";
+  return std::ranges::count(executor.info().features, feature) != 0;
 }
 
 template <class T>
@@ -118,7 +121,7 @@ MathError measure(const Executor& executor, const Module& module, Build build,
   for (std::size_t i = 0; i < xs.size(); ++i) {
     const Exact exact = function.reference(xs[i], ys[i]);
     const bool is_subnormal = std::fpclassify(static_cast<T>(exact)) == FP_SUBNORMAL;
-    if (is_subnormal && results[i] == 0 && flushes_subnormals(executor)) continue;
+    if (is_subnormal && results[i] == 0 && flushes_subnormals<T>(executor)) continue;
     const double ulps = ulps_between(results[i], exact, zeros_have_signs);
     if (ulps > worst.ulps) {
       worst.ulps = ulps;
@@ -150,7 +153,7 @@ std::vector<MathError> measure_math_at_special_values(const Executor& executor) 
   std::vector<T> values{Limits::quiet_NaN()};
   for (const T size : {T{0}, Limits::denorm_min(), Limits::min(), T{0.5}, T{1}, T{1.5}, T{2}, T{3},
                        T{1000}, static_cast<T>(0x1p30 + 1.5), Limits::max(), Limits::infinity()}) {
-    if (size == Limits::denorm_min() && flushes_subnormals(executor)) continue;
+    if (size == Limits::denorm_min() && flushes_subnormals<T>(executor)) continue;
     values.insert(values.end(), {size, -size});
   }
   std::vector<T> xs;

@@ -47,6 +47,8 @@ function(kiln_add_gpu_random_kernels)
   endif()
   if(TARGET vulkan_shim)
     kiln_lavapipe_test(random-kernels COMMAND kiln-random-kernels 300 30 --device vulkan)
+    kiln_lavapipe_test(random-kernels.plain COMMAND kiln-random-kernels 330 12 --device vulkan
+                       ENVIRONMENT KILN_VULKAN_SHIM=plain)
   endif()
 endfunction()
 cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}/tests CALL kiln_add_gpu_random_kernels)

@@ -95,9 +95,12 @@ TEST_F(Open, NoDriver) {
 }
 
 TEST_F(Open, TheProbeBelievesOnlyWhatItSees) {
-  EXPECT_TRUE(has_feature(Executor("vulkan"), "exact-division"));
+  EXPECT_TRUE(has_feature(Executor("vulkan"), "float32-exact-div-sqrt"));
+  // Of the lavapipes, the one that caps loops is also the one that does not fuse.
+  EXPECT_EQ(has_feature(Executor("vulkan"), "float64-fma"),
+            has_feature(Executor("vulkan"), "long-loops"));
   settings().plant = Plant::wrong_division;
-  EXPECT_FALSE(has_feature(Executor("vulkan"), "exact-division"));
+  EXPECT_FALSE(has_feature(Executor("vulkan"), "float32-exact-div-sqrt"));
   settings().plant = Plant::no_dispatches;
   EXPECT_THAT(ERROR_FROM(device_unavailable, Executor("vulkan")), HasSubstr("ran a loop of"));
 }

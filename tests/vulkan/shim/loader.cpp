@@ -98,7 +98,13 @@ PFN_vkVoidFunction find_for_device(VkDevice device, const char* name) {
 Settings first_settings() {
   const char* profile = std::getenv("KILN_VULKAN_SHIM");
   if (profile == nullptr) return {};
-  if (std::string_view(profile) != "discrete") report("KILN_VULKAN_SHIM can only be 'discrete'");
+  const std::string_view name = profile;
+  if (name == "plain") {
+    return {.gpus = {{.lacks = {"shaderSubgroupExtendedTypes", "shaderBufferFloat32AtomicAdd"}}},
+            .plant = Plant::wrong_division};
+  }
+  if (name == "no-double") return {.gpus = {{.lacks = {"shaderFloat64"}}}};
+  if (name != "discrete") report("KILN_VULKAN_SHIM can be 'discrete', 'plain' or 'no-double'");
   return {.gpus = {Gpu::small_discrete()}};
 }
 

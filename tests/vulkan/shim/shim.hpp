@@ -47,7 +47,7 @@ enum class Plant : std::uint8_t {
   features_left_off,
   leaked_buffers,
   no_dispatches,
-  wrong_division,
+  wrong_division,  ///< In the probe alone.
 };
 
 /// Change these only while no other thread calls Vulkan, and `gpus` while no device is open.

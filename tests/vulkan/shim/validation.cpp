@@ -60,7 +60,9 @@ VkResult create_shader(VkDevice device, const VkShaderModuleCreateInfo* wanted,
   constexpr std::uint32_t kFloatDivide = (5U << 16U) | 136U;
   constexpr std::uint32_t kFloatMultiply = (5U << 16U) | 133U;
   std::vector code(wanted->pCode, wanted->pCode + (wanted->codeSize / sizeof(std::uint32_t)));
-  if (settings().plant == Plant::wrong_division) {
+  const std::string_view bytes(reinterpret_cast<const char*>(wanted->pCode), wanted->codeSize);
+  const bool is_probe = bytes.find("probe") != std::string_view::npos;
+  if (settings().plant == Plant::wrong_division && is_probe) {
     for (std::size_t at = kHeaderWords; at < code.size(); at += code[at] >> 16U) {
       if (code[at] == kFloatDivide) code[at] = kFloatMultiply;
     }
