@@ -86,7 +86,9 @@ class Structurer {
     Blocks& children = children_[block];
     Pending pending;
     const auto go = [&](Block target, Steps& arm, bool may_nest) {
-      if (!target->phis().empty()) arm.push_back({Kind::leave, block, target});
+      // Setting a loop's phis is harmless if it ends, and then they do not wait for the condition.
+      Steps& where = is_back_edge(block, target) ? steps : arm;
+      if (!target->phis().empty()) where.push_back({Kind::leave, block, target});
       const auto child = llvm::find(children, target);
       if (may_nest && child != children.end() && is_only_way_in(block, target)) {
         children.erase(child);
