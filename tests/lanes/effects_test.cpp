@@ -56,6 +56,19 @@ TEST_F(Effects, AFailureNamesItsItemAndValues) {
   EXPECT_EQ(lanes_of(kernel), kLanes);
 }
 
+TEST_F(Effects, AStoreThatAFailureKeepsFromBeingOverwrittenStays) {
+  const Kernel kernel = compile(R"(KILN_KERNEL void k(Index<1> i, View<int> y, View<const int> x) {
+    y[i] = 111;
+    KILN_ASSERT(x[i] != 5);
+    y[i] = 222;
+  })");
+  const Tensor y = executor.zeros<int>({64});
+  kernel.launch({64}, y, counting(64));
+  EXPECT_NE(failure(), "no failure");
+  EXPECT_EQ(y.to_vector<int>()[5], 111);
+  EXPECT_EQ(lanes_of(kernel), kLanes);
+}
+
 TEST_F(Effects, ACheckOfTheWholeRowStillFindsTheItem) {
   const Kernel kernel = compile(
       "KILN_KERNEL void k(Index<1> i, View<int> y, View<const int> x, int shift) {"

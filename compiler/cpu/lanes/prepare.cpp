@@ -79,9 +79,10 @@ std::optional<std::string> prepare(llvm::Function& item, const llvm::Argument& a
   if (item.getInstructionCount() > kMostInstructions) {
     return fmt::format("it has over {} instructions", kMostInstructions);
   }
+  // No dse: it would take a store for dead that only a failure leaves in place.
   tools.optimizer.run(item,
                       "lower-expect,lower-constant-intrinsics,correlated-propagation,gvn<no-pre>,"
-                      "dse,instcombine<no-verify-fixpoint>,infer-alignment,simplifycfg,adce");
+                      "instcombine<no-verify-fixpoint>,infer-alignment,simplifycfg,adce");
   drop_hints(item);
   expand_copies(item);
   tools.optimizer.run(item, "sroa,lower-switch");
