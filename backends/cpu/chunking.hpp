@@ -15,8 +15,8 @@ struct QueueOptions {
   std::chrono::microseconds spin_time{0};
   bool oversubscribed = false;  ///< Whether there are more threads than processors.
   bool repeatable = false;
-  std::uint64_t scatter_bytes = 0;     ///< The budget for private copies.
-  std::uint64_t core_cache_bytes = 0;  ///< The largest cache that a core has to itself.
+  std::uint64_t max_scatter_bytes = 0;  ///< The budget for private copies.
+  std::uint64_t core_cache_bytes = 0;   ///< The largest cache that a core has to itself.
   /// Outputs up to this size may still be in a cache when the next launch reads them.
   std::uint64_t cached_output_bytes = std::numeric_limits<std::uint64_t>::max();
 };

@@ -107,7 +107,8 @@ class CpuBackend final : public Backend {
         .spin_time = options.spin_time,
         .oversubscribed = threads > processors,
         .repeatable = options.repeatable,
-        .scatter_bytes = std::min(options.scatter_bytes, memory.resident_bytes / kScatterShare),
+        .max_scatter_bytes =
+            std::min(options.max_scatter_bytes, memory.resident_bytes / kScatterShare),
         .core_cache_bytes = platform::host_cpu().core_cache_bytes,
         .cached_output_bytes = cached_output_bytes(std::min(threads, processors))};
     return std::make_shared<CpuDevice>(describe_host(threads, memory), queue,

@@ -20,7 +20,7 @@ Scheduler::Scheduler(const QueueOptions& options)
     : options_(options),
       ring_(kCapacity),
       shares_(static_cast<std::size_t>(options.threads)),
-      scatter_(options.threads, options.scatter_bytes) {}
+      scatter_(options.threads, options.max_scatter_bytes) {}
 
 void Scheduler::push(const Task& task) {
   const std::uint64_t number = pushed_.load(std::memory_order_relaxed);

@@ -213,6 +213,10 @@ Row add_scatter_row(llvm::Function& item, const Signature& signature, const Scat
   const Row shared = add_finished_row(
       assume_mode(item, 0, abi::kAlone | (plan.views.size() == 1 ? all : 0), tools), signature,
       pattern, lanes == 0 && !cost.has_loops ? 1 : lanes, tools);
+  if (shared.lanes != row.lanes) {
+    row.notes.push_back(
+        fmt::format("lanes in a launch whose threads need atomics: {}", shared.lanes));
+  }
   Dispatcher either(*row.function);
   either.CreateRet(either.call_either(either.mode_has(all), row.function, shared.function));
   row.function = either.function;

@@ -254,7 +254,7 @@ TEST(Scatter, ARepeatableSumIsTheSameWithCopiesAtomicsOrOneThread) {
   for (const auto& [threads, budget] : {std::pair(1, 0), std::pair(3, 0), std::pair(4, 1 << 20)}) {
     ExecutorConfig config;
     config.threads = threads;
-    config.scatter_bytes = budget;
+    config.max_scatter_bytes = budget;
     config.repeatable = true;
     const Executor executor("cpu", config);
     const Tensor bins = executor.zeros<int>({kBins});

@@ -7,10 +7,11 @@
 
 namespace kiln::test {
 
-inline Executor cpu_with(int threads, std::uint64_t scatter_bytes = DeviceOptions{}.scatter_bytes) {
+inline Executor cpu_with(int threads,
+                         std::uint64_t max_scatter_bytes = DeviceOptions{}.max_scatter_bytes) {
   ExecutorConfig config;
   config.threads = threads;
-  config.scatter_bytes = scatter_bytes;
+  config.max_scatter_bytes = max_scatter_bytes;
   return Executor("cpu", config);
 }
 

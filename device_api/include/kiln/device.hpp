@@ -48,7 +48,7 @@ struct DeviceOptions {
   std::optional<void*> stream;
   /// The most memory that all CPU threads together take for private copies of the tensors that a
   /// launch accumulates into. Threads that it leaves without a copy use atomics.
-  std::uint64_t scatter_bytes = std::uint64_t{256} << 20U;
+  std::uint64_t max_scatter_bytes = std::uint64_t{256} << 20U;
   /// For compiled kernels, and for what a driver makes of them.
   CacheOptions cache;
 };
