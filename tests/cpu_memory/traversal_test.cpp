@@ -36,12 +36,11 @@ KILN_KERNEL void k(Index<1> i, View<int> a, View<int> b) { a[i] = int(i) + 1, b[
   const Tensor a = executor.zeros<int>({kSize + 64});
   const Tensor b = executor.zeros<int>({kSize + 64});
   for (const int shift : {0, 3, 8}) {
-    a.fill(0);
-    b.fill(0);
     // Launches take turns at first, so one of the two streams.
-    for (const auto& [begin, end] :
-         {std::pair<std::int64_t, std::int64_t>(5, kSize - 1), {5, kSize - 1}}) {
-      kernel.launch(Range({begin}, {end}), a.slice(0, shift, kSize + shift), b);
+    for (int turn = 0; turn < 2; ++turn) {
+      a.fill(0);
+      b.fill(0);
+      kernel.launch(Range({5}, {kSize - 1}), a.slice(0, shift, kSize + shift), b);
       const std::string inside = std::to_string(kSize - 6) + "ULL ? ";
       const std::string place = "(p[0] - " + std::to_string(shift) + ")";
       EXPECT_EQ(count_wrong(executor, a, place + " - 5 < " + inside + place + " + 1 : 0"), 0);
@@ -60,16 +59,18 @@ KILN_KERNEL void k(Index<2> p, View<Vec<int, 3>, 2> out) { out[p] = Vec<int, 3>(
   kernel.launch(Range({0, 1}, {rows, 42}), out);
   EXPECT_EQ(count_wrong(executor, out, "p[1] % 42 == 0 ? 0 : p[2] == 2 ? 7 : p[2] ? p[1] : p[0]"),
             0);
+  EXPECT_THAT(notes_of(kernel), HasSubstr(kStreams));
 }
 
 TEST(Streaming, StopsAtAFailedBoundsCheck) {
   const Executor executor = cpu_with(1);
   const Kernel kernel =
-      kernel_of(executor, "KILN_KERNEL void k(Index<1> i, View<int> out) { out[i] = 1; }");
-  const Tensor out = executor.zeros<int>({2000});
-  kernel.launch({kLargeBytes / 4}, out.slice(0, 0, 1001));
+      kernel_of(executor, "KILN_KERNEL void k(Index<2> p, View<int, 2> out) { out[p] = 1; }");
+  constexpr std::int64_t kRow = 1001;
+  const Tensor out = executor.zeros<int>({40, kRow});
+  kernel.launch({kLargeBytes / 4 / kRow, kRow}, out.slice(0, 0, 30));
   EXPECT_THROW(executor.wait(), KernelError);
-  EXPECT_THAT(out.slice(0, 1001, 2000).to_vector<int>(), testing::Each(0));
+  EXPECT_EQ(count_wrong(executor, out, "p[0] < 30"), 0);
   EXPECT_THAT(notes_of(kernel), HasSubstr(kStreams));
 }
 
