@@ -1,4 +1,6 @@
 // The machine code that the CPU target makes, seen through a disassembler and a debugger.
+#include <sstream>
+
 #include "tests/compiler/support.hpp"
 
 namespace kiln::test {
@@ -61,6 +63,22 @@ TEST(CpuCode, StreamsOutputsAndPrefetchesForStencils) {
       disassemble(start + "v[p] += u[p] + u(p[0] + 1, p[1]); }", "--target x86-64-v3");
   EXPECT_TRUE(holds(stencil, {"prefetch"}));
   EXPECT_FALSE(holds(stencil, {"movnt"}));
+}
+
+TEST(CpuCode, AccumulatesWithoutALockWhereAThreadOwnsTheMemory) {
+  const std::string code = disassemble(
+      "KILN_KERNEL void k(Index<1> i, View<int> bins, View<const int> x) {\n"
+      "  atomic_xor(bins[x[i]], 0x5a5a);\n}",
+      "--target x86-64-v3");
+  int locked = 0, plain = 0;
+  std::istringstream lines(code);
+  // The disassembler puts a prefix on a line of its own.
+  for (std::string before, line; std::getline(lines, line); before = line) {
+    if (line.find("xorl\t$0x5a5a") == std::string::npos) continue;
+    ++(before.ends_with("lock") ? locked : plain);
+  }
+  EXPECT_GT(locked, 0);
+  EXPECT_GT(plain, 0);
 }
 
 TEST(CpuCode, GdbStopsOnAKernelsLine) {

@@ -134,5 +134,14 @@ TEST(Sse2, GivesTheHostsBitsWithoutBoundsChecks) {
   }
 }
 
+// The suite above runs this code only where the processor has AVX-512.
+TEST(Avx512, EveryPatternCompilesToSixteenLanes) {
+  const BuiltModule built =
+      build_module_file(kPatternsFile, {.compile = {.lanes = 16}, .targets = {"x86-64-v4"}});
+  const std::vector<Entry> entries = inspect_module(built.bytes, "patterns").images.at(0).entries;
+  EXPECT_GE(entries.size(), kPatterns.size());
+  for (const Entry& entry : entries) EXPECT_EQ(entry.lanes, 16) << entry.symbol;
+}
+
 }  // namespace
 }  // namespace kiln::test
