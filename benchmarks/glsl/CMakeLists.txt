@@ -13,9 +13,9 @@ add_custom_command(
           -o ${spirv}
   DEPENDS triad.comp
   VERBATIM)
-add_executable(glsl_baseline main.cpp ${spirv})
+configure_file(shader.cpp.in shader.cpp @ONLY)
+add_executable(glsl_baseline main.cpp ${CMAKE_CURRENT_BINARY_DIR}/shader.cpp ${spirv})
 target_include_directories(glsl_baseline PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(glsl_baseline SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(glsl_baseline PRIVATE Vulkan::Vulkan)
 set_target_properties(glsl_baseline PROPERTIES OUTPUT_NAME glsl RUNTIME_OUTPUT_DIRECTORY ${peer_dir})
 add_dependencies(baselines glsl_baseline)

@@ -16,8 +16,8 @@
 #include <string_view>
 #include <vector>
 
+#include "benchmarks/glsl/shader.hpp"
 #include "benchmarks/problem.hpp"
-#include "triad_spirv.h"
 
 namespace {
 
@@ -220,8 +220,8 @@ Bindings bind(VkDevice device, const std::array<Buffer, 3>& buffers) {
 
 VkCommandBuffer record_triad(const Gpu& gpu, const Bindings& bindings, std::uint32_t group_size) {
   const VkShaderModuleCreateInfo code{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                      .codeSize = sizeof(kTriadSpirv),
-                                      .pCode = kTriadSpirv};
+                                      .codeSize = triad_spirv().size_bytes(),
+                                      .pCode = triad_spirv().data()};
   VkShaderModule shader{};
   CHECK(vkCreateShaderModule, gpu.device(), &code, nullptr, &shader);
   const VkSpecializationMapEntry entry{0, 0, sizeof(group_size)};
