@@ -24,6 +24,7 @@ namespace {
 constexpr double kLeastSpeedup = 1.25;
 constexpr std::uint64_t kMostLocalBytes = std::uint64_t{128} * 1024;
 constexpr std::uint64_t kMostReducedNumbers = 64;
+constexpr unsigned kMostRepeatedInstructions = 300;
 
 Packs refusal(const std::string& reason) { return {.notes = {"no lanes: " + reason}}; }
 
@@ -55,7 +56,7 @@ class Vectoriser {
       return refusal(fmt::format("{} would run at about {:.1f}x the speed, because of {}", lanes,
                                  expected.speedup, expected.burden));
     }
-    const PackChoice choice{lanes, fewest_items(draft, lanes, expected)};
+    const PackChoice choice = choose_packs(draft, lanes, expected);
     const unsigned mask_bits = usual_bits(draft);
 
     locals_.spread(lanes);
@@ -109,10 +110,17 @@ class Vectoriser {
   }
 
   // The end of a row gets a pack of its own if a mask costs the items little.
-  static unsigned fewest_items(const Plan& plan, unsigned lanes, const Estimate& full) {
+  // With mask registers it is also worth compiling a short item a second time for that pack.
+  static PackChoice choose_packs(const Plan& plan, unsigned lanes, const Estimate& full) {
     const double speedup = estimate(plan, lanes, true).speedup;
-    if (speedup < 0.9 * full.speedup) return lanes;
-    return static_cast<unsigned>(std::min<double>(lanes, 1 + std::floor(lanes / speedup)));
+    const auto fewest =
+        static_cast<unsigned>(std::min<double>(lanes, 1 + std::floor(lanes / speedup)));
+    if (speedup >= 0.9 * full.speedup) return {lanes, fewest};
+    if (plan.has_mask_registers() && fewest < lanes &&
+        plan.item.getInstructionCount() <= kMostRepeatedInstructions) {
+      return {.lanes = lanes, .fewest = fewest, .masks_only_the_end = true};
+    }
+    return {lanes, lanes};
   }
 
   // LLVM's whole pipeline would take longer, and would undo choices made here.

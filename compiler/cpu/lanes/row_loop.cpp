@@ -50,7 +50,8 @@ class RowLoopBuilder {
         choice_(choice),
         reductions_(reductions),
         pack_(plan, choice.lanes, builder),
-        failures_(pack_) {}
+        failures_(pack_),
+        first_item_(pack_.variable(builder.getInt64Ty())) {}
 
   void build() {
     for (llvm::Argument& parameter : plan_.item.args()) define(&parameter, argument_for(parameter));
@@ -116,8 +117,12 @@ class RowLoopBuilder {
   // Returns how many items ran.
   Value* emit_row() {
     Value* count = builder_.CreateNSWSub(function_.getArg(1), argument_for(plan_.along));
+    if (choice_.masks_only_the_end) {
+      Value* full = emit_packs_if_any(builder_.getInt64(0), count, pack_.width);
+      return emit_packs_if_any(full, count, choice_.fewest);
+    }
     if (choice_.fewest < pack_.width || !can_repeat_items(plan_)) {
-      return emit_packs(builder_.getInt64(0), count);
+      return emit_packs(builder_.getInt64(0), count, choice_.fewest);
     }
     // A second round runs one more pack, which ends with the row.
     BasicBlock* before = builder_.GetInsertBlock();
@@ -125,7 +130,7 @@ class RowLoopBuilder {
     builder_.CreateBr(round);
     builder_.SetInsertPoint(round);
     llvm::PHINode* start = builder_.CreatePHI(builder_.getInt64Ty(), 2);
-    Value* done = emit_packs(start, count);
+    Value* done = emit_packs(start, count, pack_.width);
     start->addIncoming(builder_.getInt64(0), before);
     start->addIncoming(builder_.CreateNSWSub(count, builder_.getInt64(pack_.width)),
                        builder_.GetInsertBlock());
@@ -135,10 +140,19 @@ class RowLoopBuilder {
     return count;
   }
 
+  Value* emit_packs_if_any(Value* start, Value* count, unsigned fewest) {
+    llvm::AllocaInst* done = pack_.variable(builder_.getInt64Ty());
+    builder_.CreateStore(start, done);
+    pack_.when(
+        builder_.CreateICmpSGE(builder_.CreateNSWSub(count, start), builder_.getInt64(fewest)),
+        [&] { builder_.CreateStore(emit_packs(start, count, fewest), done); });
+    return pack_.read(done);
+  }
+
   // Counts from the row's first item. Returns where the packs end.
-  Value* emit_packs(Value* start, Value* count) {
+  Value* emit_packs(Value* start, Value* count, unsigned fewest) {
     Value* begin = argument_for(plan_.along);
-    Value* last_start = builder_.CreateNSWSub(count, builder_.getInt64(choice_.fewest));
+    Value* last_start = builder_.CreateNSWSub(count, builder_.getInt64(fewest));
     Value* width = builder_.getInt64(pack_.width);
     BasicBlock* before = builder_.GetInsertBlock();
     BasicBlock* loop = pack_.new_block();
@@ -146,7 +160,8 @@ class RowLoopBuilder {
     builder_.SetInsertPoint(loop);
     llvm::PHINode* done = builder_.CreatePHI(builder_.getInt64Ty(), 2);
     define(&plan_.along, builder_.CreateNSWAdd(begin, done));
-    if (choice_.fewest < pack_.width) {
+    builder_.CreateStore(pack_.first(&plan_.along), first_item_);
+    if (fewest < pack_.width) {
       Value* taken = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, width,
                                                     builder_.CreateNSWSub(count, done));
       pack_.active = builder_.CreateICmpSLT(
@@ -169,6 +184,7 @@ class RowLoopBuilder {
     llvm::IRBuilder<>(reports.failed).CreateRet(builder_.getInt64(kPackFailed));
     if (llvm::PHINode* lane = failures_.finish()) {
       builder_.SetInsertPoint(lane->getParent()->getFirstNonPHIIt());
+      define(&plan_.along, pack_.read(first_item_));
       for (unsigned axis = 0; axis <= plan_.along.getArgNo(); ++axis) {
         reports.index.push_back(pack_.in_lane(plan_.item.getArg(axis), lane));
       }
@@ -196,6 +212,7 @@ class RowLoopBuilder {
   llvm::ArrayRef<Reduction> reductions_;
   Pack pack_;
   Failures failures_;
+  llvm::AllocaInst* first_item_;  // Of the pack that is running, whichever loop it is in.
 };
 
 }  // namespace

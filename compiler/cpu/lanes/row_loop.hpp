@@ -15,6 +15,8 @@ struct PackChoice {
   unsigned lanes = 1;
   /// The fewest items that are worth a pack. If it is `lanes`, packs need no mask to start with.
   unsigned fewest = 1;
+  /// Full packs get code of their own, with no mask.
+  bool masks_only_the_end = false;
 };
 
 /// Writes the rest of Packs::function from where `builder` is. Its reports are lowered.
