@@ -5,6 +5,7 @@
 
 #include "tests/conformance/fixture.hpp"
 #include "tests/conformance/kernels/types.hpp"
+#include "tests/conformance/subnormals.hpp"
 #include "tests/kernel/decomposition_checks.hpp"
 
 namespace kiln::test {
@@ -29,6 +30,15 @@ double leibniz_determinant(const Mat<T, N>& a) {
     total += term;
   } while (std::next_permutation(columns.begin(), columns.end()));
   return total;
+}
+
+// Whether even the largest entry is so small that subnormal numbers reach its digits.
+template <class T, int N>
+bool needs_subnormals(const Mat<T, N>& a) {
+  T largest = 0;
+  for (int i = 0; i < N * N; ++i) largest = std::max(largest, std::abs(a(i / N, i % N)));
+  return largest != 0 &&
+         largest < std::numeric_limits<T>::min() / std::numeric_limits<T>::epsilon();
 }
 
 class LinearAlgebra : public Conformance {
@@ -80,7 +90,9 @@ class LinearAlgebra : public Conformance {
         .launch({a.size()}, svd_tensor, polar_tensor, exec.upload(a));
     const auto svds = svd_tensor.to_vector<Svd<T, N>>();
     const auto polars = polar_tensor.to_vector<Polar<T, N>>();
+    const bool flushes = flushes_subnormals<T>(exec);
     for (std::size_t i = 0; i < a.size(); ++i) {
+      if (flushes && needs_subnormals(a[i])) continue;
       ASSERT_TRUE(is_svd_of(a[i], svds[i]));
       ASSERT_TRUE(is_polar_of(a[i], polars[i], svds[i].sigma));
     }

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "tests/conformance/kernels/math_functions.hpp"
+#include "tests/conformance/subnormals.hpp"
 
 namespace kiln::test {
 namespace {
@@ -99,13 +100,6 @@ double ulps_between(T result, Exact exact, bool zeros_have_signs) {
 }
 
 template <class T>
-bool flushes_subnormals(const Executor& executor) {
-  const char* feature =
-      sizeof(T) == 4 ? "float32-flushes-subnormals" : "float64-flushes-subnormals";
-  return std::ranges::count(executor.info().features, feature) != 0;
-}
-
-template <class T>
 MathError measure(const Executor& executor, const Module& module, Build build,
                   const Function& function, const std::vector<T>& xs, const std::vector<T>& ys) {
   const std::string name = function.name;
@@ -120,8 +114,8 @@ MathError measure(const Executor& executor, const Module& module, Build build,
   if (*function.y.text != '\0') worst.domain += std::string(", ") + function.y.text;
   for (std::size_t i = 0; i < xs.size(); ++i) {
     const Exact exact = function.reference(xs[i], ys[i]);
-    const bool is_subnormal = std::fpclassify(static_cast<T>(exact)) == FP_SUBNORMAL;
-    if (is_subnormal && results[i] == 0 && flushes_subnormals<T>(executor)) continue;
+    const bool is_flushed = is_subnormal(static_cast<T>(exact)) && results[i] == 0;
+    if (is_flushed && flushes_subnormals<T>(executor)) continue;
     const double ulps = ulps_between(results[i], exact, zeros_have_signs);
     if (ulps > worst.ulps) {
       worst.ulps = ulps;

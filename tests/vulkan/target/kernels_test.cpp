@@ -6,6 +6,7 @@
 #include <random>
 
 #include "tests/compiler/support.hpp"
+#include "tests/conformance/subnormals.hpp"
 #include "tests/vulkan/shim/shim.hpp"
 
 namespace kiln::test {
@@ -137,10 +138,14 @@ void expect_correct_rounding(const Executor& exec, const Module& module, const c
   module.kernel(name).launch({kCount - 1}, out, exec.upload(in));
   const std::vector<T> results = out.to_vector<T>();
   const T* result = results.data();
+  const bool flushes = flushes_subnormals<T>(exec);
   for (int i = 0; i + 1 < kCount; ++i) {
     for (const T expected :
          {in[i] / in[i + 1], std::sqrt(in[i]), std::fma(in[i], in[i + 1], in[i])}) {
-      ASSERT_TRUE(*result == expected || (std::isnan(*result) && std::isnan(expected)))
+      const bool may_differ = flushes && (is_subnormal(in[i]) || is_subnormal(in[i + 1]) ||
+                                          (is_subnormal(expected) && *result == 0));
+      ASSERT_TRUE(*result == expected || (std::isnan(*result) && std::isnan(expected)) ||
+                  may_differ)
           << std::hexfloat << in[i] << ", " << in[i + 1] << " give " << *result << ", not "
           << expected;
       ++result;
