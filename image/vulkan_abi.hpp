@@ -6,6 +6,8 @@
 //
 // - Specialisation constants 0, 1 and 2 are the workgroup's size along x, y and z. Any shape serves
 //   up to kGpuMaxBlockThreads invocations, and the finish shader takes any size along x.
+// - Specialisation constant kVulkanVaryLoads is 0, or 1 for a driver that makes a load in a branch
+//   that no invocation takes, if all have the same address. No address then looks the same for all.
 // - The parameter is a GpuLaunch followed by the argument block without its LaunchHeader. Each
 //   shader lists the 32-bit words of it that it takes as push constants. It reads others through
 //   `GpuLaunch::arguments`, but never a word of the GpuLaunch itself.
@@ -24,6 +26,8 @@
 namespace kiln::abi {
 
 inline constexpr std::string_view kVulkanTarget = "vulkan";
+
+inline constexpr std::uint32_t kVulkanVaryLoads = 3;
 
 /// What every device allows.
 inline constexpr std::uint32_t kVulkanPushBytes = 128;

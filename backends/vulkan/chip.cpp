@@ -173,6 +173,9 @@ Chip describe(const InstanceApi& api, VkPhysicalDevice handle) {
 
   chip.software = core.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   chip.unified = chip.software || core.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
+  // No probe can tell, since the fault ends the process.
+  chip.speculates_loads = properties.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE &&
+                          !std::string_view(properties.v12.driverInfo).starts_with("Mesa 22.");
   chip.features = choose_features(api, handle, extensions);
   chip.queues = choose_queues(api, handle);
   chip.limits = core.limits;

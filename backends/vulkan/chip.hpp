@@ -45,8 +45,9 @@ struct Chip {
   /// Changes with the device and with its driver's build.
   std::string identity;
   bool software = false;
-  bool unified = false;  ///< It has no memory but the host's.
-  Features features;     ///< Those to enable.
+  bool unified = false;           ///< It has no memory but the host's.
+  bool speculates_loads = false;  ///< See abi::kVulkanVaryLoads.
+  Features features;              ///< Those to enable.
   QueueFamily queues;
   VkPhysicalDeviceLimits limits{};
   VkPhysicalDeviceMemoryProperties memory{};

@@ -88,8 +88,11 @@ VkPipeline Shader::pipeline_for(const Shape& shape) {
 }
 
 Owned<VkPipeline> Shader::compile(const Shape& shape, VkPipelineCache driver_cache) const {
-  constexpr std::array<VkSpecializationMapEntry, 3> kAxes{{{0, 0, 4}, {1, 4, 4}, {2, 8, 4}}};
-  const VkSpecializationInfo constants{kAxes.size(), kAxes.data(), sizeof shape, shape.data()};
+  constexpr std::array<VkSpecializationMapEntry, 4> kEntries{
+      {{0, 0, 4}, {1, 4, 4}, {2, 8, 4}, {abi::kVulkanVaryLoads, 12, 4}}};
+  const std::array words{shape[0], shape[1], shape[2], context_.chip().speculates_loads ? 1U : 0U};
+  const VkSpecializationInfo constants{kEntries.size(), kEntries.data(), sizeof words,
+                                       words.data()};
   const VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,

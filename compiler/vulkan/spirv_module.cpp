@@ -98,15 +98,19 @@ Id SpirvModule::builtin(spv::BuiltIn which, Id type) {
   return compute(spv::OpLoad, type, {id});
 }
 
+Id SpirvModule::specialised_word(std::uint32_t number, std::uint32_t by_default) {
+  const Id id = ids_.of({spv::OpSpecConstant, number});
+  if (!is_new(id)) return id;
+  append(declarations_, spv::OpSpecConstant, {integer(32), id, by_default});
+  decorate(id, {spv::DecorationSpecId, number});
+  return id;
+}
+
 Id SpirvModule::workgroup_size() {
   const Id size = ids_.of({spv::OpSpecConstantComposite});
   if (!is_new(size)) return size;
   Words composite{type(spv::OpTypeVector, {integer(32), 3}), size};
-  for (std::uint32_t axis = 0; axis < 3; ++axis) {
-    composite.push_back(ids_.of({spv::OpSpecConstant, axis}));
-    append(declarations_, spv::OpSpecConstant, {integer(32), composite.back(), 1});
-    decorate(composite.back(), {spv::DecorationSpecId, axis});
-  }
+  for (std::uint32_t axis = 0; axis < 3; ++axis) composite.push_back(specialised_word(axis, 1));
   append(declarations_, spv::OpSpecConstantComposite, composite);
   decorate(size, {spv::DecorationBuiltIn, spv::BuiltInWorkgroupSize});
   return size;

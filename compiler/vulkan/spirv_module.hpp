@@ -53,6 +53,8 @@ class SpirvModule {
 
   /// The value of a built-in input.
   Id builtin(spv::BuiltIn which, Id type);
+  /// A specialisation constant of 32 bits.
+  Id specialised_word(std::uint32_t number, std::uint32_t by_default);
   /// A vector of specialisation constants 0, 1 and 2.
   Id workgroup_size();
 

@@ -51,10 +51,13 @@ class AccessWriter {
         as_bits_(access.isAtomic() && type_->isFloatingPointTy() && !adds_floats()),
         stored_(as_bits_ || bits_ < 32 ? module_.integer(bits_) : values_.type(type_)) {
     require_features();
-    const llvm::Value* address = access.getOperand(llvm::isa<llvm::StoreInst>(access) ? 1 : 0);
+    Id address = values_.get(access.getOperand(llvm::isa<llvm::StoreInst>(access) ? 1 : 0));
+    if (llvm::isa<llvm::LoadInst>(access) && !access.getParent()->isEntryBlock()) {
+      address = vary(address);
+    }
     pointer_ = module_.compute(spv::OpConvertUToPtr,
                                module_.pointer(spv::StorageClassPhysicalStorageBuffer, stored_),
-                               {values_.get(address)});
+                               {address});
   }
 
   Id write() {
@@ -73,6 +76,23 @@ class AccessWriter {
   bool adds_floats() const {
     const auto* update = llvm::dyn_cast<AtomicRMWInst>(&access_);
     return update != nullptr && update->getOperation() == AtomicRMWInst::FAdd;
+  }
+
+  // Adds a zero, which under kVulkanVaryLoads the driver cannot tell is the same in every lane.
+  Id vary(Id address) {
+    const Id word = module_.integer(32);
+    const auto x_of = [&](spv::BuiltIn which) {
+      const Id vector = module_.builtin(which, module_.type(spv::OpTypeVector, {word, 3}));
+      return module_.compute(spv::OpCompositeExtract, word, {vector, 0});
+    };
+    const Id huge = module_.compute(spv::OpNot, word, {x_of(spv::BuiltInNumWorkgroups)});
+    const Id never = module_.compute(spv::OpIEqual, module_.boolean(),
+                                     {x_of(spv::BuiltInLocalInvocationId), huge});
+    const Id zero = module_.compute(
+        spv::OpSelect, word,
+        {never, module_.specialised_word(abi::kVulkanVaryLoads, 0), module_.word(0)});
+    return module_.compute(spv::OpIAdd, module_.integer(64),
+                           {address, values_.resize(zero, 32, 64)});
   }
 
   void require_features() {

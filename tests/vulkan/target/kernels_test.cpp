@@ -47,6 +47,20 @@ TEST(Kernels, ConditionsHoldFarDeeperThanDriversNest) {
   expect_as_on_cpu("", body + "out[i] = -1;");
 }
 
+TEST(Kernels, ABranchThatNoItemTakesLoadsNothing) {
+  const Executor exec("vulkan");
+  const Module module = exec.compile(kPrelude + R"(
+    KILN_KERNEL void run(Index<1> i, View<int> out, View<const int> table, int64_t k, int64_t n) {
+      if (k < n) out[i] = table[k];
+    })",
+                                     {.bounds_checks = false});
+  const Tensor out = exec.zeros<int>({kItems});
+  const Tensor table = exec.upload(std::vector{5, 6, 7});
+  module.kernel("run").launch({kItems}, out, table, 1, 3);
+  module.kernel("run").launch({kItems}, out, table, std::int64_t{1} << 50, 3);
+  EXPECT_EQ(out.to_vector<int>(), std::vector(kItems, 6));
+}
+
 TEST(Kernels, JumpsMayEnterAndLeaveLoopsAnywhere) {
   expect_as_on_cpu("", R"(
     int64_t n = in[i], total = 0;
