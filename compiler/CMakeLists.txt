@@ -42,7 +42,6 @@ add_library(kiln_compiler SHARED
   amdgpu/elf_section.cpp
   cpu/access_pattern.cpp
   cpu/cpu_target.cpp
-  cpu/item_cost.cpp
   cpu/lanes/checks.cpp
   cpu/lanes/choices.cpp
   cpu/lanes/control.cpp
@@ -63,7 +62,6 @@ add_library(kiln_compiler SHARED
   cpu/lanes/strides.cpp
   cpu/lanes/transpose.cpp
   cpu/row.cpp
-  cpu/specialise.cpp
   cpu/system_math.cpp
   cpu/math/approximation.cpp
   cpu/math/exponential.cpp
@@ -80,7 +78,10 @@ add_library(kiln_compiler SHARED
   frontend/ir_frontend.cpp
   frontend/ir_signature.cpp
   frontend/macro_shield.cpp
+  gpu/addresses.cpp
+  gpu/batch.cpp
   gpu/block_reduction.cpp
+  gpu/loops.cpp
   gpu/lower.cpp
   gpu/math.cpp
   gpu/neutral_math.cpp
@@ -90,6 +91,7 @@ add_library(kiln_compiler SHARED
   passes/arguments.cpp
   passes/flatten.cpp
   passes/guards.cpp
+  passes/item_cost.cpp
   passes/legality.cpp
   passes/math_functions.cpp
   passes/optimizer.cpp
@@ -97,6 +99,7 @@ add_library(kiln_compiler SHARED
   passes/reductions.cpp
   passes/reports.cpp
   passes/sites.cpp
+  passes/specialise.cpp
   vulkan/accesses.cpp
   vulkan/arrays.cpp
   vulkan/atomics.cpp

@@ -1,5 +1,6 @@
 #include "image/argument_layout.hpp"
 
+#include <algorithm>
 #include <kiln/kernel/abi.hpp>
 
 #include "platform/fail.hpp"
@@ -32,6 +33,17 @@ void add_slots(const std::vector<Parameter>& parameters, const std::string& pref
 }
 
 }  // namespace
+
+std::uint64_t Slot::gained_alignment() const {
+  constexpr std::uint64_t kWidestAccess = 16;
+  const std::uint64_t sizes = element.size() | kWidestAccess;
+  const std::uint64_t alignment = sizes & (~sizes + 1);
+  return kind == ParameterKind::view && alignment > element.scalar.alignment ? alignment : 0;
+}
+
+bool ArgumentLayout::gains_from_alignment() const {
+  return std::ranges::any_of(slots, &Slot::gained_alignment);
+}
 
 ArgumentLayout lay_out_arguments(const Signature& signature) {
   ArgumentLayout layout;

@@ -23,6 +23,9 @@ struct Slot {
   bool writable = false;
   std::uint32_t offset = 0;
 
+  /// What Variant::aligned adds for a view: a number of bytes, or 0 if its type promises as much.
+  std::uint64_t gained_alignment() const;
+
   bool is_reduction() const {
     return kind == ParameterKind::sum || kind == ParameterKind::min || kind == ParameterKind::max;
   }
@@ -33,6 +36,8 @@ struct ArgumentLayout {
   std::vector<Slot> slots;
   std::uint32_t result_offset = 0;  ///< Only for a kernel that returns a value.
   std::uint32_t size = 0;
+
+  bool gains_from_alignment() const;
 };
 
 /// Throws if the block would be larger than kMaxArgumentBytes.

@@ -9,7 +9,7 @@ std::string Target::to_string() const {
 }
 
 bool Variant::serves(const Variant& facts) const {
-  if (narrow && !facts.narrow) return false;
+  if ((narrow && !facts.narrow) || (aligned && !facts.aligned)) return false;
   for (std::size_t slot = 0; slot < slots.size(); ++slot) {
     const Assumptions& assumed = slots[slot];
     const Assumptions fact = slot < facts.slots.size() ? facts.slots[slot] : Assumptions{};

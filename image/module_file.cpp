@@ -42,8 +42,8 @@ void transfer_fields(Io& io, T& x) {
   } else if constexpr (Is<T, Assumptions>) {
     io(x.unit_stride, x.unaliased, x.fixed, x.value);
   } else if constexpr (Is<T, Entry>) {
-    io(x.kernel, x.variant.slots, x.variant.narrow, x.symbol, x.partial_bytes);
-    io(x.lanes, x.notes);
+    io(x.kernel, x.variant.slots, x.variant.narrow, x.variant.aligned, x.symbol, x.partial_bytes);
+    io(x.lanes, x.uneven, x.notes);
   } else if constexpr (Is<T, Image>) {
     io(x.target.name, x.target.features, x.debug, x.entries, x.code);
   } else if constexpr (Is<T, Dependency>) {

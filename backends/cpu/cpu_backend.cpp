@@ -62,7 +62,8 @@ DeviceInfo describe_host(int threads, const platform::UsableMemory& memory) {
                   .memory_bytes = memory.resident_bytes,
                   .compute_units = threads,
                   .preference = kPreference,
-                  .dlpack_type = kDlpackCpu};
+                  .dlpack_type = kDlpackCpu,
+                  .kernels_reach_staging = true};
   for (int level = host.level; level > 1; --level) {
     info.targets.push_back(fmt::format("x86-64-v{}", level));
   }

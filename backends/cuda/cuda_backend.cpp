@@ -127,6 +127,7 @@ class CudaDriver final : public gpu::Driver {
     chip.info.memory_bytes = memory;
     chip.info.compute_units = attribute(kAttributeMultiprocessors);
     chip.info.dlpack_type = kDlpackCuda;
+    chip.info.kernels_reach_staging = true;  // Unified addressing maps all pinned memory.
     chip.limits = {size(kAttributeWarpSize),
                    {size(kAttributeMaxGridX), size(kAttributeMaxGridY), size(kAttributeMaxGridZ)}};
     chip.reaches_host_memory = attribute(kAttributePageableMemoryAccess) != 0;

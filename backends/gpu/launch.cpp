@@ -42,7 +42,7 @@ Handle find_function(Context& context, Handle module, const Entry& entry, std::s
   return function;
 }
 
-Occupancy find_occupancy(Context& context, Handle function, bool reduces) {
+Occupancy find_occupancy(Context& context, Handle function, const Entry& entry) {
   int blocks = context.chip().info.compute_units * kBlocksPerMultiprocessor;
   int threads = abi::kGpuMaxBlockThreads;
   if (context.driver().abilities().occupancy) {
@@ -53,7 +53,12 @@ Occupancy find_occupancy(Context& context, Handle function, bool reduces) {
       std::bit_floor(best), context.chip().limits.wave_threads, abi::kGpuMaxBlockThreads);
   // As many blocks as run at once: any more would only add atomics.
   const std::uint32_t resident = static_cast<std::uint32_t>(blocks) * best / block_threads;
-  return {block_threads, reduces ? std::max(resident, 1U) : 0};
+  return {.block_threads = block_threads,
+          .max_blocks = entry.partial_bytes != 0 ? std::max(resident, 1U) : 0,
+          .lanes = static_cast<std::uint32_t>(entry.lanes),
+          .uneven = entry.uneven,
+          .resident_threads = resident * block_threads,
+          .processors = static_cast<std::uint32_t>(context.chip().info.compute_units)};
 }
 
 Handle address_of(const Location& location) {
@@ -84,7 +89,7 @@ LoadedImage load_image(Context& context, const Image& image, bool repeatable) {
       kernel.finish = find_function(context, loaded.module.get(), entry, abi::kGpuFinishSuffix);
       kernel.partials = loaded.partials.get();
     } else {
-      kernel.occupancy = find_occupancy(context, kernel.function, entry.partial_bytes != 0);
+      kernel.occupancy = find_occupancy(context, kernel.function, entry);
     }
     loaded.kernels.push_back(kernel);
   }

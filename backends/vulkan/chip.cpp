@@ -188,6 +188,7 @@ Chip describe(const InstanceApi& api, VkPhysicalDevice handle) {
                             properties.v12.driverInfo, version_text(core.apiVersion));
   info.targets = {std::string(abi::kVulkanTarget)};
   info.features = feature_names(chip.features, properties);
+  info.kernels_reach_staging = true;
   info.memory_bytes = tensor_memory_bytes(chip);
   info.max_allocation_bytes =
       std::min(properties.v11.maxMemoryAllocationSize, properties.buffers.maxBufferSize) -

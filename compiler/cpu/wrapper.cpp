@@ -4,12 +4,12 @@
 
 #include "compiler/cpu/math/inline_math.hpp"
 #include "compiler/cpu/row_versions.hpp"
-#include "compiler/cpu/specialise.hpp"
 #include "compiler/item.hpp"
 #include "compiler/passes/arguments.hpp"
 #include "compiler/passes/optimizer.hpp"
 #include "compiler/passes/reductions.hpp"
 #include "compiler/passes/reports.hpp"
+#include "compiler/passes/specialise.hpp"
 
 namespace kiln::compiler {
 namespace {
@@ -27,7 +27,10 @@ llvm::Function& prepare_item(llvm::Module& module, const Signature& signature,
   if (has_fma && !tools.options.fast_math) {
     inline_math(*module.getFunction(item_symbol(signature.name)));
   }
-  llvm::Function& item = *specialise_item(module, signature, variant, tools);
+  llvm::Function& item = copy_of(*module.getFunction(item_symbol(signature.name)));
+  if (!tools.options.debug) {
+    specialise_item(item, signature, variant, tools.optimizer, tools.library);
+  }
   if (has_fma && tools.options.fast_math && inline_math(item) && !tools.options.debug) {
     tools.optimizer.run(item, "early-cse");
   }

@@ -1,12 +1,9 @@
 #include "compiler/gpu/wrapper.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
-#include <set>
-
+#include "compiler/gpu/batch.hpp"
 #include "compiler/gpu/block_reduction.hpp"
 #include "compiler/gpu/control_flow.hpp"
 #include "compiler/item.hpp"
@@ -28,13 +25,14 @@ constexpr int kGridAxes = 3;
 class WrapperBuilder {
  public:
   WrapperBuilder(llvm::Module& module, const GpuShim& shim, const Signature& signature,
-                 const Entry& entry)
+                 const Entry& entry, const GpuItem& item)
       : module_(module),
         shim_(shim),
         signature_(signature),
         entry_(entry),
         layout_(lay_out_arguments(signature)),
-        item_(*module.getFunction(item_symbol(signature.name))),
+        item_(*item.single),
+        batch_(item.batch),
         builder_(module.getContext()) {
     for (const Slot& slot : layout_.slots) {
       if (!slot.is_reduction()) continue;
@@ -55,6 +53,13 @@ class WrapperBuilder {
     const Slot* slot;
     std::uint64_t offset;  // Within a partial.
     Value* accumulator = nullptr;
+  };
+
+  // The positions along the batch axis that a thread takes next: up to kBatchItems, before `end`.
+  struct Share {
+    Value* first = nullptr;
+    Value* step = nullptr;
+    Value* end = nullptr;
   };
 
   // What a kernel's parameter leads to, as generic pointers.
@@ -114,43 +119,80 @@ class WrapperBuilder {
     };
     Value* first = builder_.CreateAdd(
         builder_.CreateMul(block, place(Place::block_threads, grid_axis)), thread);
-    if (reductions_.empty()) {
+    if (batch_ != nullptr && axis == abi::batch_axis(signature_.index_rank)) {
+      emit_shares(grid_axis, first, end,
+                  [&] { emit_walk(header, grid_axis - 1, index, run_item); });
+    } else if (reductions_.empty()) {
       emit_if(builder_, builder_.CreateICmpULT(first, end), [&] { visit(first); });
     } else {
       emit_loop(builder_, first, end, place(Place::grid_threads, grid_axis), Unroll::never, visit);
     }
   }
 
-  // The lower half of a sum of products, computed from its terms' lower halves.
-  static Value* in_32_bits(llvm::IRBuilder<>& builder, Value* value, int depth) {
-    auto* term = llvm::dyn_cast<llvm::BinaryOperator>(value);
-    if (term == nullptr || depth == 0 || !term->getType()->isIntegerTy(64) ||
-        !llvm::is_contained(
-            {llvm::Instruction::Add, llvm::Instruction::Sub, llvm::Instruction::Mul},
-            term->getOpcode())) {
-      return builder.CreateSExtOrTrunc(value, builder.getInt32Ty());
-    }
-    Value* left = in_32_bits(builder, term->getOperand(0), depth - 1);
-    return builder.CreateBinOp(term->getOpcode(), left,
-                               in_32_bits(builder, term->getOperand(1), depth - 1));
+  Value* times(Value* value, int factor) {
+    return builder_.CreateMul(value, builder_.getInt32(factor));
   }
 
-  // An offset into a narrow view fits 31 bits, so its upper half need not be computed.
-  static void narrow_offsets(llvm::Argument& data) {
-    for (llvm::User* user : data.users()) {
-      auto* address = llvm::dyn_cast<llvm::GetElementPtrInst>(user);
-      if (address == nullptr || !address->isInBounds() ||
-          !address->getSourceElementType()->isIntegerTy(8) || address->getNumIndices() != 1) {
-        continue;
-      }
-      llvm::IRBuilder<> builder(address);
-      Value* offset = in_32_bits(builder, address->getOperand(1), abi::kMaxRank + 2);
-      // An address that is only a step on the way may lie before the view.
-      const bool is_accessed = llvm::all_of(address->users(), [&](const llvm::User* next) {
-        return llvm::getLoadStorePointerOperand(next) == address;
-      });
-      address->setOperand(1, builder.CreateIntCast(offset, builder.getInt64Ty(), !is_accessed));
+  // Calls `visit` for each of the thread's shares. `own` is its position in the grid.
+  void emit_shares(int grid_axis, Value* own, Value* end, llvm::function_ref<void()> visit) {
+    Value* threads = place(Place::grid_threads, grid_axis);
+    const auto take = [&](Value* first, Value* step, Value* reach) {
+      share_ = {first, step,
+                builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, end,
+                                               builder_.CreateAdd(first, reach))};
+      visit();
+    };
+    if (!reductions_.empty()) {
+      Value* reach = times(threads, kBatchItems);
+      emit_loop(builder_, own, end, reach, Unroll::never,
+                [&](Value* first) { take(first, threads, reach); });
+      return;
     }
+    // A wave stays on adjacent elements, so along x a thread's items lie a block apart.
+    Value* step = builder_.getInt32(1);
+    Value* spread = times(own, kBatchItems);
+    if (grid_axis == 0) {
+      step = place(Place::block_threads, 0);
+      spread = builder_.CreateSub(spread, times(place(Place::thread, 0), kBatchItems - 1));
+    }
+    Value* is_spread = builder_.CreateICmpULT(threads, end);
+    Value* first = builder_.CreateSelect(is_spread, spread, own);
+    emit_if(builder_, builder_.CreateICmpULT(first, end), [&] {
+      take(first, step, builder_.CreateSelect(is_spread, times(step, kBatchItems), step));
+    });
+  }
+
+  // Runs the share as a batch if it can, and else item by item. Returns the batch's call.
+  llvm::CallInst* emit_share(const ArgumentBlock& header, std::vector<Value*>& index,
+                             llvm::ArrayRef<Value*> arguments,
+                             llvm::function_ref<void()> run_item) {
+    const int axis = abi::batch_axis(signature_.index_rank);
+    llvm::BasicBlock* whole = add_block(builder_, "whole");
+    llvm::BasicBlock* singly = add_block(builder_, "singly");
+    llvm::BasicBlock* done = add_block(builder_, "done");
+    Value* last = builder_.CreateAdd(share_.first, times(share_.step, kBatchItems - 1));
+    builder_.CreateCondBr(builder_.CreateICmpULT(last, share_.end), whole, singly);
+
+    builder_.SetInsertPoint(whole);
+    std::vector<Value*> values;
+    for (int lane = 0; lane < kBatchItems; ++lane) {
+      values.push_back(
+          index_at(header, axis, builder_.CreateAdd(share_.first, times(share_.step, lane))));
+    }
+    index[axis] = values.front();
+    llvm::append_range(values, index);
+    llvm::append_range(values, arguments);
+    llvm::CallInst* call = builder_.CreateCall(batch_, values);
+    builder_.CreateCondBr(call, done, singly);
+
+    builder_.SetInsertPoint(singly);
+    emit_loop(builder_, share_.first, share_.end, share_.step, Unroll::never, [&](Value* position) {
+      index[axis] = index_at(header, axis, position);
+      run_item();
+    });
+    builder_.CreateBr(done);
+    builder_.SetInsertPoint(done);
+    return call;
   }
 
   // void (header, the item's arguments...): runs the thread's items, and returns if one fails. It
@@ -171,13 +213,22 @@ class WrapperBuilder {
                           .address_space = kGlobalSpace};
     llvm::IRBuilder<>(reports.failed).CreateRetVoid();
     llvm::CallInst* call = nullptr;
-    emit_walk(block_at(reports.arguments), kGridAxes - 1, reports.index, [&] {
+    llvm::CallInst* batch_call = nullptr;
+    std::vector<Value*> shared;
+    llvm::append_range(shared, llvm::make_pointer_range(llvm::drop_begin(items->args())));
+    const ArgumentBlock header = block_at(reports.arguments);
+    const auto run_item = [&] {
       std::vector<Value*> arguments = reports.index;
-      llvm::append_range(arguments, llvm::make_pointer_range(llvm::drop_begin(items->args())));
+      llvm::append_range(arguments, shared);
       call = builder_.CreateCall(&item_, arguments);
+    };
+    emit_walk(header, kGridAxes - 1, reports.index, [&] {
+      if (batch_ == nullptr) return run_item();
+      batch_call = emit_share(header, reports.index, shared, run_item);
     });
     builder_.CreateRetVoid();
     inline_call(*call);
+    if (batch_call != nullptr) inline_call(*batch_call);
     lower_reports(*items, reports);
 
     unsigned position = 1;
@@ -187,7 +238,6 @@ class WrapperBuilder {
       if (is_view ? assumptions_of(entry_.variant, i).unaliased : !passed_directly(slot)) {
         items->addParamAttr(position, llvm::Attribute::NoAlias);
       }
-      if (is_view && entry_.variant.narrow) narrow_offsets(*items->getArg(position));
       position += parameter_count(slot);
     }
     return items;
@@ -213,6 +263,19 @@ class WrapperBuilder {
     return builder_.CreateIsNull(builder_.CreateFreeze(failed));
   }
 
+  // LLVM then moves an element in accesses as wide as its alignment.
+  void assume_aligned(const Slot& slot, std::vector<Value*>& view) {
+    const std::uint64_t alignment = slot.gained_alignment();
+    if (alignment == 0) return;
+    llvm::cast<llvm::LoadInst>(view.front()->stripPointerCasts())
+        ->setMetadata(llvm::LLVMContext::MD_align,
+                      llvm::MDNode::get(module_.getContext(), llvm::ConstantAsMetadata::get(
+                                                                  builder_.getInt64(alignment))));
+    for (Value*& stride : llvm::drop_begin(view, 1 + slot.rank)) {
+      stride = builder_.CreateAnd(stride, ~(alignment - 1));
+    }
+  }
+
   std::vector<Value*> item_arguments(const Parameter& parameter) {
     const ArgumentBlock block = block_at(parameter.slots);
     std::vector<Value*> arguments{parameter.header};
@@ -227,6 +290,7 @@ class WrapperBuilder {
       if (entry_.variant.narrow) {
         for (Value*& size : llvm::drop_begin(values)) size = widened(narrowed(size));
       }
+      if (entry_.variant.aligned) assume_aligned(slot, values);
       llvm::append_range(arguments, values);
     }
     if (signature_.result) arguments.push_back(block.pointer(layout_.result_offset));
@@ -334,76 +398,19 @@ class WrapperBuilder {
   const Entry& entry_;
   ArgumentLayout layout_;
   llvm::Function& item_;
+  llvm::Function* batch_;
   llvm::IRBuilder<> builder_;
   std::vector<Reduction> reductions_;
+  Share share_;
   std::uint64_t partial_bytes_ = 0;
-};
-
-// Follows an optimised kernel's pointers back to its parameter.
-class ReadOnlyMemory {
- public:
-  ReadOnlyMemory(const llvm::Function& kernel, const Signature& signature, const Variant& variant)
-      : kernel_(kernel) {
-    const ArgumentLayout layout = lay_out_arguments(signature);
-    by_value_ = abi::passes_by_value(layout.size);
-    for (std::size_t i = 0; i < layout.slots.size(); ++i) {
-      const Slot& slot = layout.slots[i];
-      if (!slot.writable && assumptions_of(variant, i).unaliased) {
-        views_.insert(slot.offset + (by_value_ ? kHeaderOffset : 0));
-      }
-    }
-  }
-
-  bool holds(const Value* pointer) const {
-    llvm::SmallVector<const Value*> objects;
-    llvm::getUnderlyingObjects(pointer, objects, nullptr, 0);
-    return llvm::all_of(objects, [&](const Value* object) {
-      const auto [base, offset] = source_of(object);
-      return is_block_in_memory(object) ||
-             (views_.contains(offset) &&
-              (by_value_ ? base == kernel_.getArg(0) : is_block_in_memory(base)));
-    });
-  }
-
- private:
-  // Where a pointer was loaded from.
-  std::pair<const Value*, std::uint64_t> source_of(const Value* pointer) const {
-    const auto* load = llvm::dyn_cast_or_null<llvm::LoadInst>(pointer);
-    if (load == nullptr) return {nullptr, 0};
-    std::int64_t offset = 0;
-    const Value* base = llvm::GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset,
-                                                               kernel_.getDataLayout());
-    return {base, offset};
-  }
-
-  bool is_block_in_memory(const Value* pointer) const {
-    const auto [base, offset] = source_of(pointer);
-    return base == kernel_.getArg(0) && offset == offsetof(abi::GpuLaunch, arguments);
-  }
-
-  const llvm::Function& kernel_;
-  bool by_value_ = false;
-  std::set<std::uint64_t> views_;  // The offsets of their addresses.
 };
 
 }  // namespace
 
 void add_gpu_entry(llvm::Module& module, const GpuShim& shim, const Signature& signature,
-                   Entry& entry) {
+                   Entry& entry, const GpuItem& item) {
   entry.partial_bytes =
-      static_cast<std::uint32_t>(WrapperBuilder(module, shim, signature, entry).build());
-}
-
-void mark_read_only_loads(llvm::Module& module, const Signature& signature, const Entry& entry) {
-  llvm::Function& kernel = *module.getFunction(entry.symbol);
-  const ReadOnlyMemory read_only(kernel, signature, entry.variant);
-  for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
-    auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
-    if (load != nullptr && load->isSimple() && read_only.holds(load->getPointerOperand())) {
-      load->setMetadata(llvm::LLVMContext::MD_invariant_load,
-                        llvm::MDNode::get(module.getContext(), {}));
-    }
-  }
+      static_cast<std::uint32_t>(WrapperBuilder(module, shim, signature, entry, item).build());
 }
 
 }  // namespace kiln::compiler

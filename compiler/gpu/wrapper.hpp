@@ -8,13 +8,15 @@
 
 namespace kiln::compiler {
 
-/// Adds the kernel that `entry.symbol` names, with the item function inlined, and its finish kernel
-/// if it has reductions. Sets `entry.partial_bytes`.
-void add_gpu_entry(llvm::Module& module, const GpuShim& shim, const Signature& signature,
-                   Entry& entry);
+/// The code of one entry's work items.
+struct GpuItem {
+  llvm::Function* single = nullptr;  ///< An item function.
+  llvm::Function* batch = nullptr;   ///< Null, or from add_batch.
+};
 
-/// Marks the optimised kernel's loads of what nothing writes during the launch. NVIDIA then uses
-/// its read-only cache, and AMD its scalar unit.
-void mark_read_only_loads(llvm::Module& module, const Signature& signature, const Entry& entry);
+/// Adds the kernel that `entry.symbol` names, with `item` inlined, and its finish kernel if it has
+/// reductions. Sets `entry.partial_bytes`.
+void add_gpu_entry(llvm::Module& module, const GpuShim& shim, const Signature& signature,
+                   Entry& entry, const GpuItem& item);
 
 }  // namespace kiln::compiler

@@ -53,6 +53,11 @@ void lower_print(llvm::CallInst& call, const ReportContext& context) {
       builder.getInt64Ty(), at_offset(builder, results, offsetof(ResultBuffer, print_capacity)));
 
   builder.SetInsertPoint(
+      llvm::SplitBlockAndInsertIfThen(builder.CreateIsNull(start), &call, false));
+  raise_alarm(builder, results, context.address_space, offsetof(abi::ResultStatus, print_words));
+
+  builder.SetInsertPoint(&call);
+  builder.SetInsertPoint(
       llvm::SplitBlockAndInsertIfThen(builder.CreateICmpULT(start, capacity), &call, false));
   Value* to = builder.CreateInBoundsGEP(builder.getInt64Ty(),
                                         at_offset(builder, results, sizeof(ResultBuffer)), start);
@@ -88,7 +93,8 @@ llvm::BasicBlock* add_failure_record(llvm::Function& wrapper, const ReportContex
   builder.CreateStore(unique_site(builder, block, site), member(offsetof(ResultBuffer, site)));
   store_words(builder, member(offsetof(ResultBuffer, item)), context.index);
   store_words(builder, member(offsetof(ResultBuffer, words)), values);
-  builder.CreateBr(context.failed);
+  builder.SetInsertPoint(builder.CreateBr(context.failed));
+  raise_alarm(builder, results, context.address_space, offsetof(abi::ResultStatus, failed));
   return claim;
 }
 
@@ -131,6 +137,18 @@ void lower_failures(llvm::Function& wrapper, const ReportContext& context) {
 void lower_reports(llvm::Function& wrapper, const ReportContext& context) {
   for (llvm::CallInst* call : calls_of(wrapper, kPrintFunction)) lower_print(*call, context);
   lower_failures(wrapper, context);
+}
+
+void raise_alarm(llvm::IRBuilder<>& builder, Value* results, unsigned address_space,
+                 std::size_t member) {
+  llvm::Instruction* next = &*builder.GetInsertPoint();
+  const ArgumentBlock buffer(builder, results);
+  Value* has_alarm = builder.CreateIsNotNull(buffer.word(offsetof(ResultBuffer, alarm)));
+  builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(has_alarm, next, false));
+  Value* alarm = builder.CreateLoad(builder.getPtrTy(address_space),
+                                    at_offset(builder, results, offsetof(ResultBuffer, alarm)));
+  builder.CreateStore(builder.getInt32(1), at_offset(builder, alarm, member));
+  builder.SetInsertPoint(next);
 }
 
 Value* has_failed(llvm::IRBuilder<>& builder, Value* results, llvm::SyncScope::ID scope) {

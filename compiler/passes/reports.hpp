@@ -19,6 +19,11 @@ struct ReportContext {
 /// Replaces each call of kFailFunction and kPrintFunction in `wrapper`.
 void lower_reports(llvm::Function& wrapper, const ReportContext& context);
 
+/// Sets the member at that offset in the result buffer's alarm, if it has one. `builder` stands
+/// before an instruction.
+void raise_alarm(llvm::IRBuilder<>& builder, llvm::Value* results, unsigned address_space,
+                 std::size_t member);
+
 /// Whether the result buffer already holds a failure, so that the launch must do nothing.
 llvm::Value* has_failed(llvm::IRBuilder<>& builder, llvm::Value* results,
                         llvm::SyncScope::ID scope = llvm::SyncScope::System);

@@ -10,6 +10,7 @@
 #include "compiler/gpu/control_flow.hpp"
 #include "compiler/gpu/shim.hpp"
 #include "compiler/item.hpp"
+#include "compiler/passes/reports.hpp"
 #include "compiler/vulkan/operations.hpp"
 #include "compiler/vulkan/passes.hpp"
 
@@ -93,6 +94,10 @@ void guard_against_loop_cap(llvm::Function& kernel, Features& features, std::uin
       builder.CreateStore(
           builder.CreateAdd(word(offsetof(LaunchHeader, site_base)), builder.getInt64(site)),
           at_offset(builder, results, offsetof(ResultBuffer, site)));
+      llvm::BasicBlock* raised = add_block(builder, "raised");
+      builder.SetInsertPoint(builder.CreateBr(raised));
+      raise_alarm(builder, results, kGlobalSpace, offsetof(abi::ResultStatus, failed));
+      builder.SetInsertPoint(raised);
     });
   });
 }

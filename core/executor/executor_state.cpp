@@ -55,8 +55,8 @@ void ExecutorState::refuse_in_recording(std::string_view action) const {
 
 void ExecutorState::wait() {
   refuse_in_recording("wait");
-  const std::shared_ptr<Checkpoint> checkpoint = results_->checkpoint();
-  settle(*checkpoint, {});
+  const std::shared_ptr<Checkpoint> checkpoint = results_->settle_now();
+  if (has_followed_.load()) settle_followed(checkpoint->ticket, {});
   throw_failure(*checkpoint);
 }
 

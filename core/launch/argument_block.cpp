@@ -200,7 +200,7 @@ void ArgumentBlock::find_overlaps() {
   }
 }
 
-void ArgumentBlock::add_narrow_fact() {
+void ArgumentBlock::add_launch_facts() {
   constexpr unsigned kNarrowBits = 31;
   const std::uint64_t* origins = words_ + (offsetof(abi::LaunchHeader, origin) / kWord);
   const std::uint64_t* extents = words_ + (offsetof(abi::LaunchHeader, extent) / kWord);
@@ -208,12 +208,24 @@ void ArgumentBlock::add_narrow_fact() {
   for (int axis = 0; axis < signature_.index_rank; ++axis) {
     bits |= origins[axis] | (origins[axis] + extents[axis]);
   }
+  std::uint64_t alignments = 0;
+  std::uint64_t misplaced = 0;
   for (const Reach& reach : reaches()) {
     const Slot& slot = layout_.slots[reach.slot];
+    const std::uint64_t* words = words_ + (slot.offset / kWord);
     bits |= reach.bytes.end - reach.bytes.begin;
-    for (int word = 1; word <= 2 * slot.rank; ++word) bits |= words_[(slot.offset / kWord) + word];
+    for (int word = 1; word <= 2 * slot.rank; ++word) bits |= words[word];
+
+    const std::uint64_t alignment = slot.gained_alignment();
+    if (alignment == 0) continue;
+    alignments |= alignment;
+    misplaced |= address_of(*reach.tensor) % alignment;
+    for (int axis = 0; axis < slot.rank; ++axis)
+      misplaced |= words[1 + slot.rank + axis] % alignment;
   }
-  facts_[fact_count_++] = (bits >> kNarrowBits) == 0 ? 1 : 0;
+  // Only narrow launches are told apart by their alignment, which keeps variants few.
+  const std::uint64_t narrow_facts = kNarrow | (alignments != 0 && misplaced == 0 ? kAligned : 0);
+  facts_[fact_count_++] = (bits >> kNarrowBits) == 0 ? narrow_facts : 0;
 }
 
 void ArgumentBlock::refuse(const Path& path, const Argument& argument,

@@ -14,10 +14,12 @@ namespace kiln::detail {
 class ExecutorState;
 
 /// What is true of a launch, as one word per slot: a Const's value, or a view's flags. Where the
-/// device has a use for it, one more word says whether the launch is narrow, as Variant defines it.
+/// device has a use for it, one more word has the flags of the whole launch. Variant defines them.
 using Facts = std::span<std::uint64_t>;
 inline constexpr std::uint64_t kUnitStride = 1;
 inline constexpr std::uint64_t kUnaliased = 2;
+inline constexpr std::uint64_t kNarrow = 1;
+inline constexpr std::uint64_t kAligned = 2;
 
 /// It allocates nothing, and lives in scratch memory that the caller provides.
 class ArgumentBlock {
@@ -43,7 +45,7 @@ class ArgumentBlock {
   }
   void set_word(std::size_t offset, std::uint64_t value) { words_[offset / 8] = value; }
 
-  void add_narrow_fact();
+  void add_launch_facts();
 
   std::uint64_t items() const { return items_; }
   Facts facts() const { return {facts_, fact_count_}; }

@@ -51,7 +51,7 @@ void KernelState::launch(const Range& range, std::span<const Argument> arguments
   void* scratch = __builtin_alloca(scratch_bytes_);
   ArgumentBlock block(executor_, signature(), layout_, scratch, range, arguments);
   if (block.items() == 0) return;
-  if (narrows_) block.add_narrow_fact();
+  if (narrows_) block.add_launch_facts();
 
   const ResultChannel& results = executor_.results();
   block.bind(offsetof(abi::LaunchHeader, results),

@@ -37,7 +37,9 @@ Variant VariantTable::variant_for(Facts facts) const {
   const Tier tier = open_tier();
   Variant variant;
   if (tier == Tier::general) return variant;
-  variant.narrow = facts.size() > slots_.size() && facts.back() != 0;
+  const std::uint64_t launch = facts.size() > slots_.size() ? facts.back() : 0;
+  variant.narrow = (launch & kNarrow) != 0;
+  variant.aligned = (launch & kAligned) != 0;
   variant.slots.resize(slots_.size());
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
     Assumptions& assumed = variant.slots[slot];

@@ -41,7 +41,9 @@ std::vector<std::string> resolve_targets(const std::vector<std::string>& names) 
 // `variant`, for the usual launch on whole and separate tensors.
 Variant with_plain_views(Variant variant, const Signature& kernel, bool narrow) {
   variant.narrow = narrow && kernel.index_rank > 0;
-  const std::vector<Slot> slots = lay_out_arguments(kernel).slots;
+  const ArgumentLayout layout = lay_out_arguments(kernel);
+  variant.aligned = variant.narrow && layout.gains_from_alignment();
+  const std::vector<Slot>& slots = layout.slots;
   for (std::size_t index = 0; index < slots.size(); ++index) {
     if (slots[index].kind != ParameterKind::view) continue;
     variant.slots.resize(slots.size());

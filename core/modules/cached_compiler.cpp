@@ -120,7 +120,7 @@ Image cached_generate(const ModuleContents& module, std::string_view module_name
   // The bitcode does not hold the signature, which decides where the code finds its arguments.
   key.add(kernel.signature.to_string());
   key.add(platform::digest(module.portable)).add(name).add(target.name).add(target.features);
-  key.add(gpu_settings_key(target.name)).add(variant.narrow);
+  key.add(gpu_settings_key(target.name)).add(variant.narrow).add(variant.aligned);
   for (const Assumptions& slot : variant.slots) {
     key.add(slot.unit_stride).add(slot.unaliased).add(slot.fixed).add(slot.value);
   }

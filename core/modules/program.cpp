@@ -27,7 +27,7 @@ std::ptrdiff_t fitness(const Target& target, const DeviceInfo& device) {
 
 // A folded constant removes whole loops and branches, so it counts before facts about views.
 std::pair<int, int> specificity(const Variant& variant) {
-  std::pair<int, int> counts{0, int{variant.narrow}};
+  std::pair<int, int> counts{0, int{variant.narrow} + int{variant.aligned}};
   for (const Assumptions& slot : variant.slots) {
     counts.first += int{slot.fixed};
     counts.second += int{slot.unit_stride} + int{slot.unaliased};

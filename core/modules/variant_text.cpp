@@ -139,6 +139,7 @@ std::string describe_variant(const Signature& kernel, const Variant& variant) {
   if (!unit_stride.empty()) append(text, "; ", "unit stride: " + unit_stride);
   if (!unaliased.empty()) append(text, "; ", "unaliased: " + unaliased);
   if (variant.narrow) append(text, "; ", "32-bit indices");
+  if (variant.aligned) append(text, "; ", "aligned elements");
   return text.empty() ? "general" : text;
 }
 

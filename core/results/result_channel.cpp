@@ -32,6 +32,17 @@ ThreadKey this_thread_key() {
   return key;
 }
 
+// A slab of its own leaves the whole arena to tensors, and lets trim() free all of theirs.
+Slab ResultChannel::reserve(std::uint64_t bytes, MemoryKind kind) {
+  Device& device = *queue_->device();
+  const std::optional<Slab> slab = device.reserve(bytes, kind);
+  if (!slab) {
+    fail(ErrorCode::out_of_memory, "device '{}' has no room for a result buffer of {} bytes",
+         device.info().id, bytes);
+  }
+  return *slab;
+}
+
 void ResultChannel::open(std::uint64_t print_bytes) {
   if (print_bytes > kMaxPrintBytes) {
     fail(ErrorCode::invalid_argument, "print_buffer_bytes is {}, and the limit is {}", print_bytes,
@@ -39,20 +50,18 @@ void ResultChannel::open(std::uint64_t print_bytes) {
   }
   print_words_ = print_bytes / 8;
   const StagingBuffer header(*queue_, sizeof(abi::ResultBuffer));
-  const abi::ResultBuffer empty{.print_capacity = print_words_};
-  std::memcpy(header.data(), &empty, sizeof empty);
 
-  // A slab of its own leaves the whole arena to tensors, and lets trim() free all of theirs.
   const Queue::Guard guard(*queue_);
   Device& device = *queue_->device();
-  const std::uint64_t bytes = kIdleBufferBytes + buffer_bytes();
-  const std::optional<Slab> slab = device.reserve(bytes, MemoryKind::device);
-  if (!slab) {
-    fail(ErrorCode::out_of_memory, "device '{}' has no room for a result buffer of {} bytes",
-         device.info().id, bytes);
-  }
-  slab_ = slab->id;
+  slab_ = reserve(kIdleBufferBytes + buffer_bytes(), MemoryKind::device).id;
   has_slab_ = true;
+  abi::ResultBuffer empty{.print_capacity = print_words_};
+  if (device.info().kernels_reach_staging) {
+    alarm_ = reserve(sizeof(abi::ResultStatus), MemoryKind::staging);
+    std::memset(alarm_->host, 0, sizeof(abi::ResultStatus));
+    empty.alarm = alarm_->address;
+  }
+  std::memcpy(header.data(), &empty, sizeof empty);
   device.submit(ZeroCommand{idle_buffer(), kIdleBufferBytes});
   device.submit(CopyCommand{buffer(), header.location(), sizeof empty});
   opened_ = true;
@@ -74,10 +83,10 @@ ResultChannel::~ResultChannel() {
   for (const auto& checkpoint : unread_) queue_->retire(checkpoint->staging);
   for (const Drain& drain : drains_) queue_->retire(drain.staging);
   if (has_slab_) queue_->retire(slab_);
+  if (alarm_) queue_->retire(alarm_->id);
 }
 
-std::shared_ptr<Checkpoint> ResultChannel::checkpoint() {
-  const Queue::Guard guard(*queue_);
+std::shared_ptr<Checkpoint> ResultChannel::start_checkpoint() {
   Device& device = *queue_->device();
   // Marks that nobody waits for must not pile up.
   while (!unread_.empty() && device.wait(unread_.front()->mark, std::chrono::nanoseconds{0})) {
@@ -89,7 +98,15 @@ std::shared_ptr<Checkpoint> ResultChannel::checkpoint() {
   next.ticket = take_ticket();
   next.epoch = epoch_;
   next.print_round = print_round_;
+  next.status = {};
   next.known_clean.store(false, std::memory_order_relaxed);
+  return spare_;
+}
+
+std::shared_ptr<Checkpoint> ResultChannel::checkpoint() {
+  const Queue::Guard guard(*queue_);
+  Device& device = *queue_->device();
+  Checkpoint& next = *start_checkpoint();
   next.staging = queue_->staging().allocate(sizeof(abi::ResultStatus));
   try {
     device.submit(CopyCommand{next.staging.location, buffer(), sizeof(abi::ResultStatus)});
@@ -109,13 +126,52 @@ void ResultChannel::read_checkpoints(MarkId reached) {
     Checkpoint& checkpoint = **unread;
     std::memcpy(&checkpoint.status, checkpoint.staging.host, sizeof checkpoint.status);
     queue_->staging().free(checkpoint.staging);
-    if (checkpoint.status.failed == 0) {
-      threads_.forget_through(checkpoint.ticket);
-      replays_.forget_through(checkpoint.ticket);
-      checkpoint.known_clean.store(true, std::memory_order_relaxed);
-    }
+    if (checkpoint.status.failed == 0) set_clean(checkpoint);
   }
   unread_.erase(unread_.begin(), unread);
+}
+
+void ResultChannel::set_clean(Checkpoint& checkpoint) {
+  threads_.forget_through(checkpoint.ticket);
+  replays_.forget_through(checkpoint.ticket);
+  checkpoint.known_clean.store(true, std::memory_order_relaxed);
+}
+
+// A drain resets the alarm, so until it is read, silence says nothing.
+bool ResultChannel::is_silent() const {
+  if (!alarm_ || !drains_.empty()) return false;
+  auto& alarm = *reinterpret_cast<abi::ResultStatus*>(alarm_->host);
+  return std::atomic_ref(alarm.failed).load(std::memory_order_relaxed) == 0 &&
+         std::atomic_ref(alarm.print_words).load(std::memory_order_relaxed) == 0;
+}
+
+std::shared_ptr<Checkpoint> ResultChannel::try_settle_silently() {
+  std::shared_ptr<Checkpoint> next;
+  {
+    const Queue::Guard guard(*queue_);
+    if (!is_silent()) return nullptr;
+    next = start_checkpoint();
+    next->mark = queue_->device()->mark();
+    if (Profiler* profiler = queue_->profiler()) profiler->note_mark(next->mark);
+  }
+  queue_->wait(next->mark);
+  {
+    const Queue::Guard guard(*queue_);
+    if (!is_silent()) return nullptr;
+    read_checkpoints(next->mark);
+    set_clean(*next);
+    sites_.forget_through(next->ticket);
+    if (log_.empty()) return next;
+  }
+  deliver_log();
+  return next;
+}
+
+std::shared_ptr<Checkpoint> ResultChannel::settle_now() {
+  if (std::shared_ptr<Checkpoint> silent = try_settle_silently()) return silent;
+  std::shared_ptr<Checkpoint> next = checkpoint();
+  settle(*next, {});
+  return next;
 }
 
 bool ResultChannel::settle(Checkpoint& checkpoint, Deadline deadline) {
@@ -168,9 +224,10 @@ void ResultChannel::queue_drain(bool failure) {
   const Buffer staging = queue_->staging().allocate(buffer_bytes());
   // Prints alone must not clear a later failure, which would let the launches after it run.
   const std::uint64_t kept = failure ? 0 : offsetof(abi::ResultStatus, print_words);
+  const std::uint64_t cleared = sizeof(abi::ResultStatus) - kept;
   try {
     device.submit(CopyCommand{staging.location, buffer(), buffer_bytes()});
-    device.submit(ZeroCommand{{slab_, buffer().offset + kept}, sizeof(abi::ResultStatus) - kept});
+    device.submit(ZeroCommand{{slab_, buffer().offset + kept}, cleared});
   } catch (...) {
     queue_->retire(staging);
     throw;
@@ -183,6 +240,8 @@ void ResultChannel::queue_drain(bool failure) {
     drain.threads = std::exchange(threads_, {});
     drain.replays = std::exchange(replays_, {});
   }
+  // Last, since a refusal here only leaves waits on the slower way.
+  if (alarm_) device.submit(CopyCommand{{alarm_->id, kept}, idle_buffer(), cleared});
 }
 
 void ResultChannel::read_reports(const Checkpoint& checkpoint, MarkId reached) {

@@ -2,7 +2,8 @@
 //
 // A checkpoint copies the buffer's status at one point of the queue. If that shows a failure or
 // prints, a drain copies the rest and resets it. Both are ordinary queued commands, so no thread
-// holds the lock while it blocks, and any thread can finish what another began.
+// holds the lock while it blocks, and any thread can finish what another began. Where kernels can
+// raise an alarm in the host's memory, a plain wait that finds it silent needs no copy.
 #pragma once
 
 #include <atomic>
@@ -78,6 +79,9 @@ class ResultChannel {
 
   std::shared_ptr<Checkpoint> checkpoint();
 
+  /// A checkpoint, already settled.
+  std::shared_ptr<Checkpoint> settle_now();
+
   /// Waits for a checkpoint and reads all that was reported before it. False at the deadline.
   bool settle(Checkpoint& checkpoint, Deadline deadline);
 
@@ -104,6 +108,11 @@ class ResultChannel {
   };
 
   std::uint64_t buffer_bytes() const { return sizeof(abi::ResultBuffer) + (print_words_ * 8); }
+  Slab reserve(std::uint64_t bytes, MemoryKind kind);
+  std::shared_ptr<Checkpoint> start_checkpoint();
+  void set_clean(Checkpoint& checkpoint);
+  bool is_silent() const;
+  std::shared_ptr<Checkpoint> try_settle_silently();
   void read_checkpoints(MarkId reached);
   std::optional<MarkId> drain_for(const Checkpoint& checkpoint);
   void queue_drain(bool failure);
@@ -114,6 +123,7 @@ class ResultChannel {
   std::shared_ptr<Queue> queue_;
   SlabId slab_{};
   bool has_slab_ = false;
+  std::optional<Slab> alarm_;
   bool opened_ = false;
   std::uint64_t print_words_ = 0;
 

@@ -52,10 +52,11 @@ TEST_F(Launches, AHostPointerIsRefusedBeforeItCanLoseTheDevice) {
 TEST_F(Launches, ASteadyWaitCreatesNothing) {
   const Executor exec(device_name());
   for (int i = 0; i < 3; ++i) exec.wait();
-  EXPECT_EQ(calls_during([&] { exec.wait(); }),
-            (Calls{{pick("cuMemcpyAsync", "hipMemcpyAsync"), 1},
-                   {pick("cuEventRecord", "hipEventRecord"), 1},
-                   {pick("cuEventSynchronize", "hipEventSynchronize"), 1}}));
+  Calls expected{{pick("cuEventRecord", "hipEventRecord"), 1},
+                 {pick("cuEventSynchronize", "hipEventSynchronize"), 1}};
+  if (!exec.info().kernels_reach_staging) expected["hipMemcpyAsync"] = 1;
+  const Tensor x = exec.zeros<int>({1});
+  EXPECT_EQ(calls_during([&] { exec.wait(); }), expected);
 }
 
 TEST_F(Launches, AReplayIsOneGraphLaunchFromHip6On) {

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "core/modules/cached_compiler.hpp"
+#include "image/argument_layout.hpp"
 #include "image/gpu_targets.hpp"
 #include "tests/gpu_kit/store.hpp"
 
@@ -38,6 +39,9 @@ void pack(const std::string& path, const std::vector<Target>& targets, const std
       if (!has_narrow_variants(target.name)) continue;
       Variant narrow = entry.variant;  // The CPU, which made the recording, asks for none.
       narrow.narrow = true;
+      packed.images.push_back(cached_generate(module, "the kit", kernel, narrow, target, {}));
+      narrow.aligned = lay_out_arguments(kernel.signature).gains_from_alignment();
+      if (!narrow.aligned) continue;
       packed.images.push_back(cached_generate(module, "the kit", kernel, narrow, target, {}));
     }
     module = std::move(packed);

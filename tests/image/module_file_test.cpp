@@ -24,14 +24,15 @@ ModuleContents sample() {
                         {"r", ParameterKind::constant, kInt},
                         state,
                         {"total", ParameterKind::sum, kFloat, 0, true}}};
-  const Variant special{{{true, true}, {.fixed = true, .value = 0xfffffffe}, {}, {}, {}}, true};
+  const Variant special{
+      {{true, true}, {.fixed = true, .value = 0xfffffffe}, {}, {}, {}}, true, true};
   const std::vector<std::byte> code{std::byte{0x7f}, std::byte{0}, std::byte{0xff}};
   return {{false, true, true, 8, {"N=4"}, {"include"}},
           {{step, {{"sim.cpp", 12, "index {} of {} at {:.2f}", "iv[fd]"}}},
            {{"count", 0, {}, kInt}, {}}},
           code,
           {{{"x86-64-v3", {"cpu=abc"}},
-            {{step.name, {}, "a"}, {step.name, special, "b", 8, 16, {"a note"}}},
+            {{step.name, {}, "a"}, {step.name, special, "b", 8, 16, true, {"a note"}}},
             code,
             true}},
           {{"/src/a.hpp", "0123"}, {"/src/b.hpp", ""}},

@@ -22,13 +22,11 @@ Ints iota(std::int64_t count) {
   return values;
 }
 
-// Beyond the one copy with which a wait reads the result buffer.
 int copies_for_a_round_trip(const Executor& exec) {
   const Ints values = iota(1000);
   exec.wait();
   return calls_during(
-             [&] { EXPECT_EQ(exec.upload(values).to_vector<int>(), values); })["vkCmdCopyBuffer"] -
-         1;
+      [&] { EXPECT_EQ(exec.upload(values).to_vector<int>(), values); })["vkCmdCopyBuffer"];
 }
 
 TEST_F(Memory, IsMappedOnlyWhereItIsUnified) {

@@ -32,6 +32,8 @@ struct DeviceInfo {
   int preference = 0;
   int dlpack_type = 0;  ///< Its DLDeviceType, or 0 if DLPack cannot name its memory.
   int ordinal = 0;      ///< Its number within its back end.
+  /// Kernels can store to a staging slab's address, and the host sees that after a later mark.
+  bool kernels_reach_staging = false;
 };
 
 /// The settings of an executor that its device needs.

@@ -36,6 +36,9 @@ struct KILN_API Variant {
   std::vector<Assumptions> slots;
   /// The range's ends, and every view's extents, byte strides and span of bytes, lie in [0, 2^31).
   bool narrow = false;
+  /// Each view's address and strides are multiples of the greatest power of two, up to 16, that
+  /// divides the size of its element.
+  bool aligned = false;
 
   /// Whether code for this variant is right for a launch of which `facts` holds.
   bool serves(const Variant& facts) const;
@@ -50,8 +53,10 @@ struct Entry {
   std::string symbol;
   /// On a GPU, the bytes that one block's reductions take, a multiple of 8; 0 if there are none.
   std::uint32_t partial_bytes = 0;
-  /// On a CPU, how many work items run at once in vector registers. Otherwise 1.
+  /// How many work items a thread can run at once: on a CPU, in vector registers.
   int lanes = 1;
+  /// On a GPU, whether items loop for as long as their data says, so near ones should share a wave.
+  bool uneven = false;
   /// What the compiler chose and why, for people to read. The wording may change.
   std::vector<std::string> notes;
 

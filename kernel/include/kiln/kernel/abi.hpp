@@ -36,6 +36,9 @@ struct ResultStatus {
 struct ResultBuffer {
   ResultStatus status;
   std::uint64_t print_capacity;
+  /// 0, or the address of a ResultStatus in the host's memory. Whoever makes a member of `status`
+  /// other than 0 does the same to that one's, so a wait with nothing to report needs no copy.
+  std::uint64_t alarm;
   std::uint64_t ticket;
   std::uint64_t site;
   std::int64_t item[kMaxRank];

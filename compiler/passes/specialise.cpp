@@ -1,4 +1,4 @@
-#include "compiler/cpu/specialise.hpp"
+#include "compiler/passes/specialise.hpp"
 
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -78,36 +78,37 @@ std::uint64_t ask_to_unroll(llvm::Loop& loop, const llvm::LoopInfo& loops,
   return trips * size;
 }
 
-void simplify(llvm::Function& item, const CpuTools& tools) {
-  tools.optimizer.run(item,
-                      "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
-                      "loop-mssa(loop-rotate,licm<allowspeculation>),simplifycfg,"
-                      "instcombine<no-verify-fixpoint>,loop-simplify");
+void simplify(llvm::Function& item, Optimizer& optimizer,
+              const llvm::TargetLibraryInfoImpl& functions) {
+  optimizer.run(item,
+                "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,"
+                "loop-mssa(loop-rotate,licm<allowspeculation>),simplifycfg,"
+                "instcombine<no-verify-fixpoint>,loop-simplify");
   {
     llvm::DominatorTree dominators(item);
     llvm::LoopInfo loops(dominators);
     if (loops.empty()) return;
-    llvm::TargetLibraryInfo library(tools.library);
+    llvm::TargetLibraryInfo library(functions);
     llvm::AssumptionCache assumptions(item);
     llvm::ScalarEvolution evolution(item, library, assumptions, dominators, loops);
     for (llvm::Loop* loop : loops) ask_to_unroll(*loop, loops, evolution);
   }
-  tools.optimizer.run(item,
-                      "loop(loop-unroll-full),sroa,early-cse<memssa>,"
-                      "instcombine<no-verify-fixpoint>,simplifycfg");
+  optimizer.run(item,
+                "loop(loop-unroll-full),sroa,early-cse<memssa>,"
+                "instcombine<no-verify-fixpoint>,simplifycfg");
 }
 
 }  // namespace
 
-llvm::Function* specialise_item(llvm::Module& module, const Signature& signature,
-                                const Variant& variant, const CpuTools& tools) {
+void specialise_item(llvm::Function& item, const Signature& signature, const Variant& variant,
+                     Optimizer& optimizer, const llvm::TargetLibraryInfoImpl& library) {
+  assume_variant(item, signature, variant);
+  simplify(item, optimizer, library);
+}
+
+llvm::Function& copy_of(llvm::Function& function) {
   llvm::ValueToValueMapTy copies;
-  llvm::Function* item =
-      llvm::CloneFunction(module.getFunction(item_symbol(signature.name)), copies);
-  if (tools.options.debug) return item;
-  assume_variant(*item, signature, variant);
-  simplify(*item, tools);
-  return item;
+  return *llvm::CloneFunction(&function, copies);
 }
 
 }  // namespace kiln::compiler
