@@ -61,6 +61,8 @@ add_library(kiln_compiler SHARED
   cpu/lanes/shapes.cpp
   cpu/lanes/strides.cpp
   cpu/lanes/transpose.cpp
+  cpu/list_loops.cpp
+  cpu/near_cells.cpp
   cpu/row.cpp
   cpu/system_math.cpp
   cpu/math/approximation.cpp
@@ -89,10 +91,13 @@ add_library(kiln_compiler SHARED
   gpu/wrapper.cpp
   nvptx/nvptx_target.cpp
   passes/arguments.cpp
+  passes/field_layouts.cpp
+  passes/field_marks.cpp
   passes/flatten.cpp
   passes/guards.cpp
   passes/item_cost.cpp
   passes/legality.cpp
+  passes/lists.cpp
   passes/math_functions.cpp
   passes/optimizer.cpp
   passes/portable.cpp

@@ -12,7 +12,10 @@ bool passed_directly(const Slot& slot) {
          slot.element.shape.rank() == 0 && slot.element.scalar.kind != TypeKind::structure;
 }
 
-unsigned parameter_count(const Slot& slot) { return 1 + (2 * static_cast<unsigned>(slot.rank)); }
+unsigned parameter_count(const Slot& slot) {
+  if (slot.kind == ParameterKind::field) return kFieldWords;
+  return 1 + (2 * static_cast<unsigned>(slot.rank));
+}
 
 llvm::Type* scalar_type(llvm::LLVMContext& context, const DataType& type) {
   if (type.kind != TypeKind::floating) return llvm::Type::getIntNTy(context, type.size * 8);
@@ -25,10 +28,28 @@ llvm::FunctionType* item_type(llvm::LLVMContext& context, const Signature& signa
   std::vector<llvm::Type*> types(signature.index_rank, word);
   for (const Slot& slot : lay_out_arguments(signature).slots) {
     types.push_back(passed_directly(slot) ? scalar_type(context, slot.element.scalar) : pointer);
-    types.insert(types.end(), parameter_count(slot) - 1, word);
+    types.insert(types.end(), parameter_count(slot) - 1,
+                 slot.kind == ParameterKind::field ? pointer : word);
   }
   if (signature.result) types.push_back(pointer);
   return llvm::FunctionType::get(llvm::Type::getVoidTy(context), types, false);
+}
+
+llvm::Function& add_parameters(llvm::Function& function, llvm::ArrayRef<llvm::Type*> added) {
+  std::vector<llvm::Type*> types = function.getFunctionType()->params().vec();
+  llvm::append_range(types, added);
+  auto* wider =
+      llvm::Function::Create(llvm::FunctionType::get(function.getReturnType(), types, false),
+                             function.getLinkage(), "", function.getParent());
+  wider->takeName(&function);
+  wider->setAttributes(function.getAttributes());
+  wider->copyMetadata(&function, 0);
+  wider->splice(wider->begin(), &function);
+  for (llvm::Argument& parameter : function.args()) {
+    parameter.replaceAllUsesWith(wider->getArg(parameter.getArgNo()));
+  }
+  function.eraseFromParent();
+  return *wider;
 }
 
 llvm::Function* start_function(llvm::IRBuilder<>& builder, llvm::Module& module,

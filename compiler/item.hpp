@@ -4,6 +4,7 @@
 //   a number, bool or Const:  its value (a bool as i8)
 //   a Vec, Mat or struct:     a pointer to its bytes
 //   a view:                   a pointer, an i64 extent per axis, an i64 byte stride per axis
+//   a field:                  three pointers, as in its slot
 //   a reduction:              a pointer to an accumulator that is private to the caller
 // and last, for a kernel that returns a value, a pointer to store it through.
 #pragma once
@@ -39,6 +40,9 @@ llvm::FunctionType* item_type(llvm::LLVMContext& context, const Signature& signa
 /// without which the lines of what is inlined into it would be lost.
 llvm::Function* start_function(llvm::IRBuilder<>& builder, llvm::Module& module,
                                llvm::FunctionType* type, const std::string& name);
+
+/// Replaces a function that nothing calls with one that has more parameters at its end.
+llvm::Function& add_parameters(llvm::Function& function, llvm::ArrayRef<llvm::Type*> added);
 
 /// `base` plus a number of bytes.
 inline llvm::Value* at_offset(llvm::IRBuilder<>& builder, llvm::Value* base, std::uint64_t bytes) {

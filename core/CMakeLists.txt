@@ -8,6 +8,14 @@ kiln_add_layer(core
     executor/executor_state.cpp
     executor/mark.cpp
     executor/queue.cpp
+    field/copies.cpp
+    field/field_memory.cpp
+    field/field_plan.cpp
+    field/field_registry.cpp
+    field/field_state.cpp
+    field/layout.cpp
+    field/sparse_field.cpp
+    field/upkeep.cpp
     launch/argument_block.cpp
     launch/kernel_state.cpp
     launch/module.cpp

@@ -14,6 +14,7 @@ std::uint64_t slot_bytes(const Parameter& parameter) {
   if (parameter.kind == ParameterKind::value || parameter.kind == ParameterKind::constant) {
     return (parameter.element.size() + kWord - 1) / kWord * kWord;
   }
+  if (parameter.kind == ParameterKind::field) return kWord * kFieldWords;
   return kWord * (1 + (2 * static_cast<std::uint64_t>(parameter.rank)));
 }
 
@@ -27,7 +28,7 @@ void add_slots(const std::vector<Parameter>& parameters, const std::string& pref
       continue;
     }
     slots.push_back({path, parameter.kind, parameter.element, parameter.rank, parameter.writable,
-                     static_cast<std::uint32_t>(size)});
+                     static_cast<std::uint32_t>(size), parameter.activates, parameter.deactivates});
     size += slot_bytes(parameter);
   }
 }

@@ -11,9 +11,12 @@ namespace kiln {
 /// The largest argument block, header included.
 inline constexpr std::uint32_t kMaxArgumentBytes = 16384;
 
+inline constexpr std::uint32_t kFieldWords = 3;
+
 /// A parameter that is no pack, or such a member of one. At `offset`, a multiple of 8, lies:
 ///   value, constant:  the value's bytes
 ///   view:             a 64-bit address, `rank` extents, then `rank` strides in bytes
+///   field:            the addresses of its abi::FieldState, PoolPlaces and FieldLayout
 ///   sum, min, max:    the 64-bit address of the value to combine into
 struct Slot {
   std::string path;  ///< Such as "grid", "state.velocity" or "fields[3]".
@@ -22,10 +25,14 @@ struct Slot {
   int rank = 0;
   bool writable = false;
   std::uint32_t offset = 0;
+  bool activates = false;
+  bool deactivates = false;
 
   /// What Variant::aligned adds for a view: a number of bytes, or 0 if its type promises as much.
   std::uint64_t gained_alignment() const;
 
+  /// Whether it is a view or a field.
+  bool is_window() const { return kind == ParameterKind::view || kind == ParameterKind::field; }
   bool is_reduction() const {
     return kind == ParameterKind::sum || kind == ParameterKind::min || kind == ParameterKind::max;
   }

@@ -52,8 +52,9 @@ struct AccumulatedView {
 /// The constant that an Entry's symbol names in a CPU image.
 struct CpuEntry {
   /// Runs items [first, last), which must not be empty, numbered in row-major order over the
-  /// header's extents. It writes their reductions to `partial`. It returns at once if the result
-  /// buffer holds a failure, and stops at its own first. `arguments` is aligned to 8 bytes.
+  /// header's extents, and box after box in a listed launch. It writes their reductions to
+  /// `partial`. It returns at once if the result buffer holds a failure, and stops at its own
+  /// first. `arguments` is aligned to 8 bytes.
   ///
   /// `shifts` has a number of bytes to add to the address of each accumulated view, which points a
   /// thread at a copy of its own.

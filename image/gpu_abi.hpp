@@ -13,6 +13,9 @@
 // covers it. Other kernels run one item per thread, unless their Entry has several lanes and the
 // grid has fewer threads than the range has items along batch_axis(). Then a block takes that many
 // times its usual items along that axis.
+//
+// A listed launch has one piece, with blocks and a grid along x alone. It numbers the items of all
+// its boxes in a row, and steps over them by the grid's size.
 #pragma once
 
 #include <cstdint>

@@ -32,7 +32,7 @@ void transfer_fields(Io& io, T& x) {
   } else if constexpr (Is<T, ElementType>) {
     io(x.scalar.kind, x.scalar.size, x.scalar.alignment, x.scalar.members, x.shape);
   } else if constexpr (Is<T, Parameter>) {
-    io(x.name, x.kind, x.element, x.rank, x.writable, x.members);
+    io(x.name, x.kind, x.element, x.rank, x.writable, x.members, x.activates, x.deactivates);
   } else if constexpr (Is<T, Signature>) {
     io(x.name, x.index_rank, x.parameters, x.result);
   } else if constexpr (Is<T, Site>) {
@@ -40,10 +40,10 @@ void transfer_fields(Io& io, T& x) {
   } else if constexpr (Is<T, KernelInfo>) {
     io(x.signature, x.sites);
   } else if constexpr (Is<T, Assumptions>) {
-    io(x.unit_stride, x.unaliased, x.fixed, x.value);
+    io(x.unit_stride, x.unaliased, x.fixed, x.value, x.layout, x.tiled);
   } else if constexpr (Is<T, Entry>) {
-    io(x.kernel, x.variant.slots, x.variant.narrow, x.variant.aligned, x.symbol, x.partial_bytes);
-    io(x.lanes, x.uneven, x.notes);
+    io(x.kernel, x.variant.slots, x.variant.narrow, x.variant.aligned, x.variant.listed);
+    io(x.variant.box, x.symbol, x.partial_bytes, x.lanes, x.uneven, x.notes);
   } else if constexpr (Is<T, Image>) {
     io(x.target.name, x.target.features, x.debug, x.entries, x.code);
   } else if constexpr (Is<T, Dependency>) {

@@ -49,12 +49,16 @@ void check_element(const ElementType& element) {
 void check_slot(const Parameter& parameter) {
   check_element(parameter.element);
   require(parameter.members.empty(), "a parameter that is no pack has members");
-  const int max_rank = parameter.kind == ParameterKind::view ? abi::kMaxRank : 0;
-  require(parameter.rank >= 0 && parameter.rank <= max_rank, "a parameter has an impossible rank");
+  const bool is_field = parameter.kind == ParameterKind::field;
+  const bool is_window = is_field || parameter.kind == ParameterKind::view;
+  require((is_field && parameter.writable) || !(parameter.activates || parameter.deactivates),
+          "a parameter that is no writable field changes what is active");
+  require(parameter.rank >= int{is_field} && parameter.rank <= (is_window ? abi::kMaxRank : 0),
+          "a parameter has an impossible rank");
   const bool numbers = parameter.element.scalar.kind != TypeKind::structure;
   if (parameter.kind == ParameterKind::constant) {
     require(numbers && parameter.element.shape.rank() == 0, "a Const is not a scalar");
-  } else if (parameter.kind != ParameterKind::value && parameter.kind != ParameterKind::view) {
+  } else if (parameter.kind != ParameterKind::value && !is_window) {
     require(numbers, "a reduction is over structs");
   }
 }
@@ -63,7 +67,7 @@ void check_parameters(const std::vector<Parameter>& parameters, int depth, std::
   require(depth <= kMaxPackDepth, "its packs nest too deep");
   for (const Parameter& parameter : parameters) {
     require(parameter.name.size() <= kMaxParameterNameBytes, "a parameter's name is too long");
-    require(parameter.kind <= ParameterKind::pack, "a parameter has an unknown kind");
+    require(parameter.kind <= ParameterKind::field, "a parameter has an unknown kind");
     if (parameter.kind == ParameterKind::pack) {
       check_parameters(parameter.members, depth + 1, slots);
     } else {
@@ -113,8 +117,11 @@ void check_entry(const Entry& entry, const std::vector<ParameterKind>& kinds) {
           "a variant does not have one slot for each argument");
   for (std::size_t slot = 0; slot < slots.size(); ++slot) {
     const Assumptions& assumed = slots[slot];
+    const bool is_view = kinds[slot] == ParameterKind::view;
+    const bool is_field = kinds[slot] == ParameterKind::field;
     require((!assumed.fixed || kinds[slot] == ParameterKind::constant) &&
-                (!(assumed.unit_stride || assumed.unaliased) || kinds[slot] == ParameterKind::view),
+                (!assumed.unit_stride || is_view) && (!assumed.unaliased || is_view || is_field) &&
+                ((assumed.layout.empty() && !assumed.tiled) || is_field),
             "a variant assumes what cannot hold of an argument");
   }
 }

@@ -20,7 +20,9 @@ std::string Parameter::type_name() const {
     case ParameterKind::constant:
       return fmt::format("Const<{}>", element.to_string());
     case ParameterKind::view:
-      return fmt::format("View<{}{}{}>", writable ? "" : "const ", element.to_string(),
+    case ParameterKind::field:
+      return fmt::format("{}<{}{}{}>", kind == ParameterKind::view ? "View" : "Field",
+                         writable ? "" : "const ", element.to_string(),
                          rank == 1 ? "" : fmt::format(", {}", rank));
     case ParameterKind::sum:
       return fmt::format("Sum<{}>", element.to_string());

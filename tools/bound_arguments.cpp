@@ -43,6 +43,11 @@ void check_names(const Signature& signature, const std::map<std::string, std::st
   std::string all;
   std::string missing;
   for (const auto& [path, parameter] : leaves) {
+    if (parameter->kind == ParameterKind::field) {
+      refuse(ErrorCode::unsupported,
+             "parameter '{}' of {} is a field, which only a program can make", path,
+             signature.name);
+    }
     append_name(all, path);
     if (!texts.contains(path) && !is_reduction(parameter->kind)) append_name(missing, path);
   }

@@ -63,7 +63,8 @@ DeviceInfo describe_host(int threads, const platform::UsableMemory& memory) {
                   .compute_units = threads,
                   .preference = kPreference,
                   .dlpack_type = kDlpackCpu,
-                  .kernels_reach_staging = true};
+                  .kernels_reach_staging = true,
+                  .commits_on_touch = true};
   for (int level = host.level; level > 1; --level) {
     info.targets.push_back(fmt::format("x86-64-v{}", level));
   }

@@ -49,15 +49,18 @@ CpuDevice::CpuDevice(DeviceInfo info, const QueueOptions& options, std::uint64_t
 // sets and memory banks.
 std::uint64_t CpuDevice::next_stagger() { return (staggered_slabs_++ % kStaggers) * kStaggerBytes; }
 
-std::optional<Slab> CpuDevice::reserve(std::uint64_t bytes, MemoryKind /*kind*/) {
-  if (bytes > capacity_bytes_ - std::min(reserved_bytes_, capacity_bytes_)) return std::nullopt;
+std::optional<Slab> CpuDevice::reserve(std::uint64_t bytes, MemoryKind kind) {
+  const bool lazy = kind == MemoryKind::lazy;
+  if (!lazy && bytes > capacity_bytes_ - std::min(reserved_bytes_, capacity_bytes_)) {
+    return std::nullopt;
+  }
   const std::uint64_t stagger = bytes >= kStaggeredSlabBytes ? next_stagger() : 0;
-  Mapping mapping = map_pages(bytes + stagger);
+  Mapping mapping = lazy ? map_lazily(bytes + stagger) : map_pages(bytes + stagger);
   if (!mapping) return std::nullopt;
   std::byte* base = mapping.get() + stagger;
-  const std::size_t mapped_bytes = mapping.get_deleter().bytes;
-  const SlabId id = keep(slabs_, SlabRecord{base, std::move(mapping)});
-  reserved_bytes_ += mapped_bytes;
+  const std::size_t counted_bytes = lazy ? 0 : mapping.get_deleter().bytes;
+  const SlabId id = keep(slabs_, SlabRecord{base, std::move(mapping), counted_bytes});
+  reserved_bytes_ += counted_bytes;
   return Slab{id, reinterpret_cast<std::uintptr_t>(base), base};
 }
 
@@ -68,7 +71,7 @@ Slab CpuDevice::borrow(void* address, std::uint64_t /*bytes*/) {
 
 void CpuDevice::release(SlabId slab) noexcept {
   if (const auto node = slabs_.extract(slab)) {
-    reserved_bytes_ -= node.mapped()->mapping.get_deleter().bytes;
+    reserved_bytes_ -= node.mapped()->counted_bytes;
   }
 }
 
@@ -142,7 +145,9 @@ Task CpuDevice::resolve_launch(const LaunchCommand& launch, std::uint64_t* argum
            axis);
     }
   }
-  if (task.entry->code.stencil_bytes != 0 && task.items() > 0) {
+  if (launch.count) {
+    task.boxes = reinterpret_cast<const std::uint32_t*>(address_of(launch.count->location));
+  } else if (task.entry->code.stencil_bytes != 0 && task.items() > 0) {
     task.tiling = tile_launch(task.entry->code, {extents, static_cast<std::size_t>(launch.rank)},
                               queue_.options().core_cache_bytes);
   }

@@ -50,6 +50,7 @@ class CpuDevice final : public Device {
   struct SlabRecord {
     std::byte* base = nullptr;
     Mapping mapping;  // Null if it is borrowed.
+    std::uint64_t counted_bytes = 0;
   };
   struct ImageRecord {
     platform::Library library;

@@ -17,4 +17,7 @@ using Mapping = std::unique_ptr<std::byte, Unmap>;
 /// Null if the system refuses. A large mapping is aligned for huge pages, and asks for them.
 Mapping map_pages(std::uint64_t bytes);
 
+/// The same, for memory of which little may be used: the system sets none aside for it.
+Mapping map_lazily(std::uint64_t bytes);
+
 }  // namespace kiln::cpu

@@ -38,12 +38,20 @@ Queue::~Queue() {
 }
 
 void Queue::submit(const Task& task, std::size_t argument_words) {
+  if (task.boxes != nullptr) return submit_listed(task, argument_words);
   const Plan plan = plan_task(task, options_);
   if (!plan.small || scheduler_->completed() != scheduler_->pushed()) {
     enqueue(task, argument_words, plan.small);
   } else if (const std::optional<Task> rest = run_while_small(task, plan)) {
     enqueue(*rest, argument_words, false);
   }
+}
+
+// Its count is known only once all before it has ended.
+void Queue::submit_listed(Task task, std::size_t argument_words) {
+  if (scheduler_->completed() != scheduler_->pushed()) return enqueue(task, argument_words, false);
+  task.count_boxes();
+  if (task.items() > 0) submit(task, argument_words);
 }
 
 // How long loops run depends on the arguments, so earlier launches can mislead. This returns the

@@ -36,6 +36,7 @@ class Queue {
   const std::shared_ptr<Scheduler>& scheduler() const { return scheduler_; }
 
  private:
+  void submit_listed(Task task, std::size_t argument_words);
   std::optional<Task> run_while_small(const Task& task, const Plan& plan);
   void enqueue(Task task, std::size_t argument_words, bool small);
   void start_workers();

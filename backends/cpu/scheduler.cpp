@@ -105,7 +105,12 @@ void Scheduler::work(Participant& self) {
 // Called with the turn. It parts with it by dealing a task, and returns true, or by giving it up.
 bool Scheduler::run_tasks(const Participant& self) {
   for (std::uint64_t next = completed(); next < std::min(pushed(), self.goal); ++next) {
-    const Task& task = ring_[next % kCapacity];
+    Task& task = ring_[next % kCapacity];
+    task.count_boxes();
+    if (task.items() == 0) {
+      complete_task();
+      continue;
+    }
     const Plan plan = plan_task(task, options_);
     if (!plan.small && plan.chunks > 1) {
       scatter_.begin_shared(task, std::min(options_.threads, static_cast<int>(plan.chunks)),

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "backends/cpu/streaming_trial.hpp"
@@ -49,6 +50,13 @@ struct Task {
   void* target = nullptr;
   std::uint32_t item_bytes = 1;  ///< The memory that an item moves, if this is no launch.
   Tiling tiling;                 ///< A launch's items are numbered in its order.
+  /// Of a listed launch, until count_boxes(): how many times its items are to run.
+  const std::uint32_t* boxes = nullptr;
+
+  /// Call it when the task's turn has come. It can leave no items.
+  void count_boxes() {
+    if (boxes != nullptr) last *= *std::exchange(boxes, nullptr);
+  }
 
   std::int64_t items() const { return last - first; }
   bool reduces() const { return entry != nullptr && entry->code.partial_bytes != 0; }

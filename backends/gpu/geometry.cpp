@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace kiln::gpu {
 namespace {
@@ -73,7 +74,7 @@ std::uint32_t blocks_for(std::int64_t items, std::uint32_t threads) {
 }  // namespace
 
 Pieces::Pieces(const abi::LaunchHeader& whole, int rank, const Occupancy& occupancy,
-               const Limits& limits)
+               const Limits& limits, const std::optional<ListCount>& count)
     : whole_(whole),
       piece_(whole),
       rank_(rank),
@@ -81,6 +82,10 @@ Pieces::Pieces(const abi::LaunchHeader& whole, int rank, const Occupancy& occupa
       max_grid_(limits.grid),
       lanes_(choose_lanes(items_of(whole, rank), rank, occupancy)),
       block_(choose_block(items_of(whole, rank), lanes_, occupancy, limits.wave_threads)) {
+  if (count) {
+    fit_list(*count, occupancy);
+    return;
+  }
   const Items items = items_of(whole, rank);
   const Dim3 grid = max_blocks_ != 0 ? grid_for(whole) : max_grid_;
   std::int64_t spare_steps = max_blocks_ != 0 ? occupancy.max_steps : 1;
@@ -95,6 +100,15 @@ Pieces::Pieces(const abi::LaunchHeader& whole, int rank, const Occupancy& occupa
   if (rank >= 3) steps_[rank - 3] = reach(items.z, grid.z, block_.z);
   if (rank == 4) steps_[0] = steps_[1] / std::min(whole.extent[1], steps_[1]);
   for (int axis = 0; axis < rank; ++axis) place(axis, 0);
+}
+
+void Pieces::fit_list(const ListCount& count, const Occupancy& occupancy) {
+  block_ = {occupancy.block_threads};
+  const double wanted = std::ceil(count_of(items_of(whole_, rank_)) * count.most / block_.x);
+  const std::uint32_t resident = std::max(occupancy.resident_threads / block_.x, 1U);
+  const std::uint32_t most = std::min(max_blocks_ != 0 ? max_blocks_ : resident, max_grid_.x);
+  list_grid_ = {static_cast<std::uint32_t>(std::clamp<double>(wanted, 1, most))};
+  rank_ = 0;
 }
 
 void Pieces::place(int axis, std::int64_t offset) {

@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdint>
+#include <kiln/commands.hpp>
 #include <kiln/kernel/abi.hpp>
+#include <optional>
 
 namespace kiln::gpu {
 
@@ -38,19 +40,20 @@ struct Occupancy {
 /// The pieces of a range that is not empty, each of which one grid covers. Nearly all have one.
 class Pieces {
  public:
-  /// Starts at the first piece.
-  Pieces(const abi::LaunchHeader& whole, int rank, const Occupancy& occupancy,
-         const Limits& limits);
+  /// Starts at the first piece. `count` is as in LaunchCommand.
+  Pieces(const abi::LaunchHeader& whole, int rank, const Occupancy& occupancy, const Limits& limits,
+         const std::optional<ListCount>& count = {});
 
   const abi::LaunchHeader& header() const { return piece_; }
   const Dim3& block() const { return block_; }
-  Dim3 grid() const { return grid_for(piece_); }
+  Dim3 grid() const { return list_grid_ ? *list_grid_ : grid_for(piece_); }
 
   /// Moves to the next piece, unless this is the last.
   bool advance();
 
  private:
   Dim3 grid_for(const abi::LaunchHeader& range) const;
+  void fit_list(const ListCount& count, const Occupancy& occupancy);
   void place(int axis, std::int64_t offset);
 
   abi::LaunchHeader whole_;
@@ -60,6 +63,7 @@ class Pieces {
   Dim3 max_grid_;
   Dim3 lanes_;  ///< The items that a thread takes along each axis.
   Dim3 block_;
+  std::optional<Dim3> list_grid_;
   std::array<std::int64_t, abi::kMaxRank> steps_{};
 };
 

@@ -102,7 +102,7 @@ Launch resolve(const LaunchCommand& command, std::span<std::byte> storage) {
       bind_arguments(command, kernels.size(), storage, [](const Location& location) {
         return reinterpret_cast<std::uint64_t>(address_of(location));
       });
-  return {&kernels[command.entry], command.rank, arguments};
+  return {&kernels[command.entry], command.rank, arguments, command.count};
 }
 
 void enqueue(Context& context, const Launch& launch, Handle stream) {
@@ -122,7 +122,8 @@ void enqueue(Context& context, const Launch& launch, Handle stream) {
   const std::span bytes = std::as_writable_bytes(std::span(&parameter, 1)).first(size);
 
   const Driver& driver = context.driver();
-  Pieces pieces(header_of(launch.arguments), launch.rank, kernel.occupancy, context.chip().limits);
+  Pieces pieces(header_of(launch.arguments), launch.rank, kernel.occupancy, context.chip().limits,
+                launch.count);
   do {
     const Dim3 grid = pieces.grid();
     parameter.launch.header = pieces.header();

@@ -39,6 +39,7 @@ struct Launch {
   const LoadedKernel* kernel = nullptr;
   int rank = 0;
   std::span<const std::byte> arguments;
+  std::optional<ListCount> count;
   Handle device_arguments = nullptr;  ///< For the caller to set, unless they pass by value.
 };
 

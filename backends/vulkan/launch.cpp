@@ -16,6 +16,7 @@ constexpr std::size_t kArgumentsOffset = offsetof(abi::GpuLaunch, header);
 constexpr std::uint32_t kReductionBlocks = 1024;
 // A CPU runs one subgroup through all its steps before the next, which must find its lines cached.
 constexpr std::uint32_t kSoftwareSteps = 16;
+constexpr std::uint32_t kSoftwareListBlocks = 128;
 constexpr std::uint32_t kRowThreads = 32;
 
 std::uint32_t block_threads(const VkPhysicalDeviceLimits& limits) {
@@ -27,8 +28,12 @@ std::uint32_t block_threads(const VkPhysicalDeviceLimits& limits) {
 gpu::Occupancy occupancy_of(const Chip& chip, const Entry& entry, const VulkanBuild& build,
                             bool repeatable) {
   gpu::Occupancy occupancy{block_threads(chip.limits)};
+  // A software driver pays for each thread, also where a list leaves it nothing to do.
+  const std::uint32_t blocks =
+      chip.software && entry.variant.listed ? kSoftwareListBlocks : kReductionBlocks;
+  occupancy.resident_threads = blocks * occupancy.block_threads;
   if (entry.partial_bytes == 0) return occupancy;
-  occupancy.max_blocks = kReductionBlocks;
+  occupancy.max_blocks = blocks;
   if (!chip.has(abi::kVulkanLongLoops)) {
     // Variants differ in their loops, and the order of a repeatable sum must not.
     occupancy.max_steps = build.item_loops || repeatable ? 1 : abi::kVulkanMaxCappedSteps;
@@ -38,12 +43,13 @@ gpu::Occupancy occupancy_of(const Chip& chip, const Entry& entry, const VulkanBu
 }
 
 // Each shape of workgroup costs a compile, so a range of one axis always has the same.
-gpu::Pieces pieces_of(const Chip& chip, const abi::LaunchHeader& range, int rank,
-                      const gpu::Occupancy& occupancy) {
+gpu::Pieces pieces_of(const Chip& chip, const abi::LaunchHeader& range,
+                      const LaunchCommand& command, const gpu::Occupancy& occupancy) {
+  const int rank = command.rank;
   const std::uint32_t* grid = chip.limits.maxComputeWorkGroupCount;
   gpu::Limits limits{kRowThreads, {grid[0], grid[1], grid[2]}};
   if (rank < 2) limits.wave_threads = rank == 0 ? 1 : occupancy.block_threads;
-  return {range, rank, occupancy, limits};
+  return {range, rank, occupancy, limits, command.count};
 }
 
 std::uint64_t address_of(const Location& location) {
@@ -103,7 +109,7 @@ Launch::Launch(const Chip& chip, const LaunchCommand& command, Parameter& parame
           command, image_of(command).size(),
           std::as_writable_bytes(std::span(parameter)).subspan(kArgumentsOffset), address_of)),
       kernel_(image_of(command).kernel(command.entry)),
-      pieces_(pieces_of(chip, gpu::header_of(arguments_), command.rank, kernel_.occupancy)) {}
+      pieces_(pieces_of(chip, gpu::header_of(arguments_), command, kernel_.occupancy)) {}
 
 Invocation Launch::invoke(Shader& shader, const gpu::Dim3& block, abi::GpuLaunch launch,
                           CommandList& commands) {

@@ -50,6 +50,10 @@ class Probe {
     std::int64_t base = 0;
     for (const Slot& slot : lay_out_arguments(signature).slots) {
       give(passed_directly(slot) ? kExtent : base += kViewSpacing);
+      if (slot.kind == ParameterKind::field) {
+        next += kFieldWords - 1;
+        continue;
+      }
       for (int i = 0; i < slot.rank; ++i) give(kExtent);
       for (int i = 0; i < slot.rank; ++i) {
         std::uint64_t stride = slot.element.size();

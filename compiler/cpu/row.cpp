@@ -3,6 +3,7 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/cpu/lanes/lanes.hpp"
+#include "compiler/cpu/near_cells.hpp"
 #include "compiler/item.hpp"
 #include "compiler/passes/flatten.hpp"
 #include "compiler/passes/reports.hpp"
@@ -97,6 +98,7 @@ Row add_row(llvm::Function& item, const Signature& signature, int lanes, const C
                                 llvm::pointer_iterator(row->arg_end()));
   const int rank = signature.index_rank;
   llvm::CallInst* call = nullptr;
+  std::vector<Value*> index;
   if (rank == 0) {
     call = builder.CreateCall(&item, arguments);
     builder.CreateBr(done);
@@ -109,6 +111,8 @@ Row add_row(llvm::Function& item, const Signature& signature, int lanes, const C
     builder.SetInsertPoint(loop);
     llvm::PHINode* along = builder.CreatePHI(builder.getInt64Ty(), 2);
     arguments[rank - 1] = along;
+    index.assign(arguments.begin(), arguments.begin() + rank);
+    make_index_whole(builder, item, *row, index);
     call = builder.CreateCall(&item, arguments);
     Value* following = builder.CreateNSWAdd(along, builder.getInt64(1));
     along->addIncoming(first, before);
@@ -118,9 +122,7 @@ Row add_row(llvm::Function& item, const Signature& signature, int lanes, const C
     if (packs.function != nullptr || lanes == 1) keep_scalar(*latch, packs.function != nullptr);
   }
   inline_call(*call);
-  lower_reports(*row, {.arguments = row->getArg(0),
-                       .index = {arguments.begin(), arguments.begin() + rank},
-                       .failed = failed});
+  lower_reports(*row, {.arguments = row->getArg(0), .index = index, .failed = failed});
   return {row, packs.lanes, std::move(packs.notes)};
 }
 

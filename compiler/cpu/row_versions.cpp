@@ -180,19 +180,7 @@ llvm::Function* stream_whole_lines(const Row& plain, const Row& streamed, llvm::
 }  // namespace
 
 llvm::Function* add_mode_parameter(llvm::Function& item) {
-  std::vector<llvm::Type*> types = item.getFunctionType()->params().vec();
-  types.push_back(llvm::Type::getInt64Ty(item.getContext()));
-  auto* wider = llvm::Function::Create(llvm::FunctionType::get(item.getReturnType(), types, false),
-                                       item.getLinkage(), "", item.getParent());
-  wider->takeName(&item);
-  wider->setAttributes(item.getAttributes());
-  wider->copyMetadata(&item, 0);
-  wider->splice(wider->begin(), &item);
-  for (llvm::Argument& parameter : item.args()) {
-    parameter.replaceAllUsesWith(wider->getArg(parameter.getArgNo()));
-  }
-  item.eraseFromParent();
-  return wider;
+  return &add_parameters(item, llvm::Type::getInt64Ty(item.getContext()));
 }
 
 // Where accumulating is much of an item's work, a branch at each update would cost too much, so

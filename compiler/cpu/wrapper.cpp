@@ -2,10 +2,12 @@
 
 #include <llvm/IR/Module.h>
 
+#include "compiler/cpu/list_loops.hpp"
 #include "compiler/cpu/math/inline_math.hpp"
 #include "compiler/cpu/row_versions.hpp"
 #include "compiler/item.hpp"
 #include "compiler/passes/arguments.hpp"
+#include "compiler/passes/field_marks.hpp"
 #include "compiler/passes/optimizer.hpp"
 #include "compiler/passes/reductions.hpp"
 #include "compiler/passes/reports.hpp"
@@ -22,14 +24,19 @@ constexpr std::uint64_t kWord = 8;
 // Math goes in line before constants are folded, so that every variant gives the same bits. Fast
 // math promises no such thing, and first lets LLVM simplify the calls.
 llvm::Function& prepare_item(llvm::Module& module, const Signature& signature,
-                             const Variant& variant, const CpuTools& tools) {
+                             const Variant& variant, const CpuTools& tools, NearCells& near) {
   const bool has_fma = tools.level >= 3;
   if (has_fma && !tools.options.fast_math) {
     inline_math(*module.getFunction(item_symbol(signature.name)));
   }
-  llvm::Function& item = copy_of(*module.getFunction(item_symbol(signature.name)));
+  llvm::Function* copy = &copy_of(*module.getFunction(item_symbol(signature.name)));
   if (!tools.options.debug) {
-    specialise_item(item, signature, variant, tools.optimizer, tools.library);
+    specialise_item(*copy, signature, variant, tools.optimizer, tools.library);
+    copy = &near.rewrite(*copy, signature, variant, tools);
+  }
+  llvm::Function& item = *copy;
+  if ((remove_field_marks(item) || near.has_box_item()) && !tools.options.debug) {
+    tools.optimizer.run(item, "adce,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg");
   }
   if (has_fma && tools.options.fast_math && inline_math(item) && !tools.options.debug) {
     tools.optimizer.run(item, "early-cse");
@@ -46,7 +53,7 @@ class WrapperBuilder {
         entry_(entry),
         tools_(tools),
         layout_(lay_out_arguments(signature)),
-        item_(prepare_item(module, signature, entry.variant, tools)),
+        item_(prepare_item(module, signature, entry.variant, tools, near_)),
         builder_(module.getContext()) {
     for (const Slot& slot : layout_.slots) {
       if (!slot.is_reduction()) continue;
@@ -57,7 +64,9 @@ class WrapperBuilder {
 
   void build() {
     const ItemCost cost = estimate_cost(item_);
-    const AccessPattern pattern = find_access_pattern(item_, signature_, entry_.variant);
+    const AccessPattern pattern = entry_.variant.listed
+                                      ? AccessPattern{}
+                                      : find_access_pattern(item_, signature_, entry_.variant);
     scatter_ = plan_scatter(item_, signature_, entry_.variant);
     row_ = add_scatter_row(item_, signature_, scatter_, pattern, cost, tools_);
     if (!scatter_.has_atomics) {
@@ -66,6 +75,10 @@ class WrapperBuilder {
     entry_.lanes = row_.lanes;
     llvm::append_range(entry_.notes, row_.notes);
     llvm::append_range(entry_.notes, scatter_.notes);
+    if (near_.has_box_item()) {
+      entry_.notes.push_back("walks of a field's tree made once a block: " +
+                             std::to_string(near_.walks()));
+    }
     if (pattern.stencil_bytes != 0) {
       entry_.notes.push_back("items read their neighbours along axis " +
                              std::to_string(pattern.stencil_axis) +
@@ -226,6 +239,20 @@ class WrapperBuilder {
     builder_.SetInsertPoint(after);
   }
 
+  // The last of `arguments` is the mode.
+  void emit_list(Value* header, Value* first, Value* last, llvm::ArrayRef<Value*> arguments) {
+    const ListReader list(builder_, header, 0, signature_.index_rank, entry_.variant);
+    emit_list_loops(
+        builder_, list, near_, first, last, arguments,
+        [&](llvm::ArrayRef<Value*> index, Value* end, llvm::ArrayRef<Value*> near) {
+          std::vector<Value*> all{header, end};
+          for (const auto part : {index, arguments.drop_back(), near, arguments.take_back()}) {
+            llvm::append_range(all, part);
+          }
+          return builder_.CreateCall(row_.function, all);
+        });
+  }
+
   // void (arguments, first, last, the item's arguments...). The loops have a function of their own
   // so that `noalias` on its parameters holds across work items, not just within one.
   llvm::Function* build_loops() {
@@ -233,23 +260,20 @@ class WrapperBuilder {
     std::vector<llvm::Type*> types{builder_.getPtrTy(), builder_.getInt64Ty(),
                                    builder_.getInt64Ty()};
     llvm::append_range(types, item_.getFunctionType()->params().drop_front(signature_.index_rank));
+    types.erase(types.end() - 1 - near_.parameter_count(), types.end() - 1);
     llvm::Function* loops = start(".loops", types);
     // Struct arguments point into the block too.
     loops->removeParamAttr(0, llvm::Attribute::NoAlias);
     loops->addFnAttr(llvm::Attribute::AlwaysInline);
-    unsigned position = kOwnParameters;
-    for (std::size_t i = 0; i < layout_.slots.size(); ++i) {
-      const Slot& slot = layout_.slots[i];
-      if (slot.kind == ParameterKind::view ? assumptions_of(entry_.variant, i).unaliased
-                                           : !passed_directly(slot)) {
-        loops->addParamAttr(position, llvm::Attribute::NoAlias);
-      }
-      position += parameter_count(slot);
-    }
+    mark_unaliased(*loops, kOwnParameters, layout_, entry_.variant);
 
     const std::vector<Value*> arguments(llvm::pointer_iterator(loops->arg_begin() + kOwnParameters),
                                         llvm::pointer_iterator(loops->arg_end()));
-    emit_loops(loops->getArg(0), loops->getArg(1), loops->getArg(2), arguments);
+    if (entry_.variant.listed) {
+      emit_list(loops->getArg(0), loops->getArg(1), loops->getArg(2), arguments);
+    } else {
+      emit_loops(loops->getArg(0), loops->getArg(1), loops->getArg(2), arguments);
+    }
     builder_.CreateRetVoid();
     return loops;
   }
@@ -333,6 +357,7 @@ class WrapperBuilder {
   Entry& entry_;
   const CpuTools& tools_;
   ArgumentLayout layout_;
+  NearCells near_;
   llvm::Function& item_;
   llvm::IRBuilder<> builder_;
   std::vector<Reduction> reductions_;

@@ -87,6 +87,11 @@ class ItemBuilder {
       copy(to, next_++, slot.element);
       return;
     }
+    if (slot.kind == ParameterKind::field) {
+      store_words(to, kFieldWords);
+      store(builder_.getInt64(label), at_offset(builder_, to, kFieldWords * kWord));
+      return;
+    }
     store(next_++, to);
     if (slot.kind != ParameterKind::view) return;
     // The rest of kiln::View: its label, its extents and its strides.

@@ -239,6 +239,7 @@ class Describer {
 
   static std::optional<ParameterKind> special_kind(QualType type) {
     if (as_kiln(type, "View") != nullptr) return ParameterKind::view;
+    if (as_kiln(type, "Field") != nullptr) return ParameterKind::field;
     if (as_kiln(type, "Const") != nullptr) return ParameterKind::constant;
     if (as_kiln(type, "Sum") != nullptr) return ParameterKind::sum;
     if (as_kiln(type, "Min") != nullptr) return ParameterKind::min;
@@ -256,7 +257,7 @@ class Describer {
     const auto& instance = *llvm::cast<Instance>(type->getAsCXXRecordDecl());
     Parameter described{.kind = kind, .element = element(type_argument(instance))};
     const TypeKind inner = described.element.scalar.kind;
-    if (kind == ParameterKind::view) {
+    if (kind == ParameterKind::view || kind == ParameterKind::field) {
       described.rank = number_argument(instance, 1);
       described.writable = !type_argument(instance).isConstQualified();
     } else if (kind == ParameterKind::constant) {

@@ -65,8 +65,10 @@ class ReadOnlyMemory {
     by_value_ = abi::passes_by_value(layout.size);
     for (std::size_t i = 0; i < layout.slots.size(); ++i) {
       const Slot& slot = layout.slots[i];
-      if (!slot.writable && assumptions_of(variant, i).unaliased) {
-        views_.insert(slot.offset + (by_value_ ? kHeaderOffset : 0));
+      const std::uint64_t offset = slot.offset + (by_value_ ? kHeaderOffset : 0);
+      if (!slot.writable && assumptions_of(variant, i).unaliased) views_.insert(offset);
+      if (slot.kind == ParameterKind::field) {
+        views_.insert({offset + sizeof(std::uint64_t), offset + (2 * sizeof(std::uint64_t))});
       }
     }
   }

@@ -13,6 +13,7 @@
 #include "compiler/gpu/wrapper.hpp"
 #include "compiler/item.hpp"
 #include "compiler/machine_code.hpp"
+#include "compiler/passes/field_marks.hpp"
 #include "compiler/passes/optimizer.hpp"
 #include "compiler/passes/specialise.hpp"
 #include "compiler/targets.hpp"
@@ -29,16 +30,15 @@ llvm::TargetLibraryInfoImpl no_gpu_library(const llvm::TargetMachine& machine) {
 namespace {
 
 // Chooses how the entry's items share threads and waves.
-void tune(GpuItem& item, const Signature& signature, Entry& entry, Optimizer& optimizer,
+void tune(GpuItem& item, const Signature& signature, Entry& entry,
           const llvm::TargetLibraryInfoImpl& library) {
   const int rank = signature.index_rank;
-  specialise_item(*item.single, signature, entry.variant, optimizer, library);
-  entry.uneven = rank > 1 && has_uneven_loops(*item.single, library);
+  entry.uneven = rank > 1 && !entry.variant.listed && has_uneven_loops(*item.single, library);
   if (entry.uneven) entry.notes.emplace_back("compact waves, since its loops differ between items");
   overlap_iterations(*item.single, library);
 
   const bool reduces = std::ranges::any_of(lay_out_arguments(signature).slots, &Slot::is_reduction);
-  if (rank == 0 || (reduces && rank > 1)) return;
+  if (rank == 0 || entry.variant.listed || (reduces && rank > 1)) return;
   item.batch = add_batch(*item.single, signature, abi::batch_axis(rank));
   if (item.batch == nullptr) return;
   entry.lanes = kBatchItems;
@@ -59,6 +59,7 @@ void add_gpu_kernels(llvm::Module& module, llvm::TargetMachine& machine, Optimiz
   for (llvm::Function& item : module) {
     if (item.isDeclaration()) continue;
     item.setLinkage(llvm::GlobalValue::InternalLinkage);
+    remove_field_marks(item);
     normalise_atomics(item, shim);
   }
   for (const Entry& entry : entries) {
@@ -72,7 +73,11 @@ void add_gpu_kernels(llvm::Module& module, llvm::TargetMachine& machine, Optimiz
     const Signature& signature = signature_of(contents, entry);
     GpuItem item{&copy_of(*module.getFunction(item_symbol(entry.kernel)))};
     if (entry.variant.narrow) narrow_offsets(*item.single, signature);
-    if (tunes) tune(item, signature, entry, optimizer, library);
+    const auto has_layout = [](const Assumptions& slot) { return !slot.layout.empty(); };
+    if (tunes || std::ranges::any_of(entry.variant.slots, has_layout)) {
+      specialise_item(*item.single, signature, entry.variant, optimizer, library);
+    }
+    if (tunes) tune(item, signature, entry, library);
     add_gpu_entry(module, shim, signature, entry, item);
     item.single->eraseFromParent();
     if (item.batch != nullptr) item.batch->eraseFromParent();

@@ -9,6 +9,7 @@
 #include "compiler/item.hpp"
 #include "compiler/passes/arguments.hpp"
 #include "compiler/passes/flatten.hpp"
+#include "compiler/passes/lists.hpp"
 #include "compiler/passes/reductions.hpp"
 #include "compiler/passes/reports.hpp"
 #include "image/gpu_abi.hpp"
@@ -129,6 +130,28 @@ class WrapperBuilder {
     }
   }
 
+  void emit_list_walk(Value* header, std::vector<Value*>& index,
+                      llvm::function_ref<void()> run_item) {
+    const ListReader list(builder_, header, kGlobalSpace, signature_.index_rank, entry_.variant);
+    Value* first = builder_.CreateAdd(
+        builder_.CreateMul(place(Place::block, 0), place(Place::block_threads, 0)),
+        place(Place::thread, 0));
+    Value* end = builder_.CreateNSWMul(list.count(), list.box_items());
+    Value* step = widened(place(Place::grid_threads, 0));
+    emit_loop(builder_, widened(first), end, step, Unroll::never, [&](Value* item) {
+      const ListReader::Box box = list.box(builder_.CreateUDiv(item, list.box_items()));
+      const std::vector<Value*> places = list.places(builder_.CreateURem(item, list.box_items()));
+      for (std::size_t axis = 0; axis < index.size(); ++axis) {
+        index[axis] = builder_.CreateNSWAdd(box.origin[axis], places[axis]);
+      }
+      Value* bit =
+          builder_.CreateAnd(builder_.CreateTrunc(places.back(), builder_.getInt32Ty()), 31);
+      emit_if(builder_,
+              builder_.CreateIsNotNull(builder_.CreateAnd(builder_.CreateLShr(box.mask, bit), 1)),
+              run_item);
+    });
+  }
+
   Value* times(Value* value, int factor) {
     return builder_.CreateMul(value, builder_.getInt32(factor));
   }
@@ -222,24 +245,20 @@ class WrapperBuilder {
       llvm::append_range(arguments, shared);
       call = builder_.CreateCall(&item_, arguments);
     };
-    emit_walk(header, kGridAxes - 1, reports.index, [&] {
-      if (batch_ == nullptr) return run_item();
-      batch_call = emit_share(header, reports.index, shared, run_item);
-    });
+    if (entry_.variant.listed) {
+      emit_list_walk(reports.arguments, reports.index, run_item);
+    } else {
+      emit_walk(header, kGridAxes - 1, reports.index, [&] {
+        if (batch_ == nullptr) return run_item();
+        batch_call = emit_share(header, reports.index, shared, run_item);
+      });
+    }
     builder_.CreateRetVoid();
     inline_call(*call);
     if (batch_call != nullptr) inline_call(*batch_call);
     lower_reports(*items, reports);
 
-    unsigned position = 1;
-    for (std::size_t i = 0; i < layout_.slots.size(); ++i) {
-      const Slot& slot = layout_.slots[i];
-      const bool is_view = slot.kind == ParameterKind::view;
-      if (is_view ? assumptions_of(entry_.variant, i).unaliased : !passed_directly(slot)) {
-        items->addParamAttr(position, llvm::Attribute::NoAlias);
-      }
-      position += parameter_count(slot);
-    }
+    mark_unaliased(*items, 1, layout_, entry_.variant);
     return items;
   }
 
@@ -287,7 +306,7 @@ class WrapperBuilder {
         continue;
       }
       std::vector<Value*> values = block.slot(slot, assumptions_of(entry_.variant, i));
-      if (entry_.variant.narrow) {
+      if (entry_.variant.narrow && slot.kind == ParameterKind::view) {
         for (Value*& size : llvm::drop_begin(values)) size = widened(narrowed(size));
       }
       if (entry_.variant.aligned) assume_aligned(slot, values);

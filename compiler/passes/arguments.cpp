@@ -22,6 +22,21 @@ llvm::Value* not_negative(llvm::Value* load) {
 
 }  // namespace
 
+void mark_unaliased(llvm::Function& function, unsigned position, const ArgumentLayout& layout,
+                    const Variant& variant) {
+  for (std::size_t i = 0; i < layout.slots.size(); ++i) {
+    const Slot& slot = layout.slots[i];
+    if (slot.is_window() ? assumptions_of(variant, i).unaliased : !passed_directly(slot)) {
+      function.addParamAttr(position, llvm::Attribute::NoAlias);
+    }
+    if (slot.kind == ParameterKind::field) {
+      function.addParamAttr(position + 1, llvm::Attribute::NoAlias);
+      function.addParamAttr(position + 2, llvm::Attribute::NoAlias);
+    }
+    position += parameter_count(slot);
+  }
+}
+
 llvm::Value* ArgumentBlock::load(llvm::Type* type, std::uint64_t offset) const {
   llvm::LoadInst* value =
       builder_.CreateAlignedLoad(type, at_offset(builder_, block_, offset), llvm::Align(kWord));
@@ -56,6 +71,9 @@ std::vector<llvm::Value*> ArgumentBlock::slot(const Slot& slot, const Assumption
     if (slot.kind != ParameterKind::constant || !assumed.fixed) return {load(type, slot.offset)};
     const llvm::APInt bits = llvm::APInt(64, assumed.value).trunc(slot.element.scalar.size * 8);
     return {builder_.CreateBitCast(builder_.getInt(bits), type)};
+  }
+  if (slot.kind == ParameterKind::field) {
+    return {pointer(slot.offset), pointer(slot.offset + kWord), pointer(slot.offset + (2 * kWord))};
   }
   if (slot.kind != ParameterKind::view) return {at_offset(builder_, block_, slot.offset)};
 

@@ -36,6 +36,11 @@ class ArgumentBlock {
   unsigned address_space_;
 };
 
+/// Says which of a function's pointers share no memory that is written. It has an item's
+/// parameters for the slots from `position` on.
+void mark_unaliased(llvm::Function& function, unsigned position, const ArgumentLayout& layout,
+                    const Variant& variant);
+
 inline Assumptions assumptions_of(const Variant& variant, std::size_t slot) {
   return slot < variant.slots.size() ? variant.slots[slot] : Assumptions{};
 }

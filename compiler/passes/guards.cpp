@@ -11,18 +11,6 @@ namespace {
 
 using llvm::Instruction;
 
-void insert_failure(Instruction& before, const llvm::DebugLoc& line, llvm::StringRef message) {
-  llvm::IRBuilder<> builder(&before);
-  builder.SetCurrentDebugLocation(line);
-  llvm::PointerType* pointer = builder.getPtrTy();
-  const llvm::FunctionCallee report = before.getModule()->getOrInsertFunction(
-      kSourceFailFunction, builder.getVoidTy(), pointer, pointer, pointer);
-  builder
-      .CreateCall(report, {builder.CreateGlobalString(message), builder.CreateGlobalString(""),
-                           llvm::ConstantPointerNull::get(pointer)})
-      ->setDoesNotReturn();
-}
-
 void fail_if(llvm::Value* condition, Instruction& before, llvm::StringRef message) {
   const auto* known = llvm::dyn_cast<llvm::ConstantInt>(condition);
   if (known != nullptr && known->isZero()) return;
@@ -71,6 +59,27 @@ bool follows_failure(const Instruction& instruction) {
 }
 
 }  // namespace
+
+void insert_failure(Instruction& before, const llvm::DebugLoc& line, llvm::StringRef format,
+                    llvm::StringRef kinds, llvm::ArrayRef<llvm::Value*> words) {
+  llvm::IRBuilder<> builder(&before);
+  builder.SetCurrentDebugLocation(line);
+  llvm::PointerType* pointer = builder.getPtrTy();
+  llvm::Value* memory = llvm::ConstantPointerNull::get(pointer);
+  if (!words.empty()) {
+    llvm::IRBuilder<> entry(&before.getFunction()->getEntryBlock().front());
+    memory = entry.CreateAlloca(llvm::ArrayType::get(builder.getInt64Ty(), words.size()));
+  }
+  for (const auto [position, word] : llvm::enumerate(words)) {
+    builder.CreateStore(word, builder.CreateConstGEP1_64(builder.getInt64Ty(), memory, position));
+  }
+  const llvm::FunctionCallee report = before.getModule()->getOrInsertFunction(
+      kSourceFailFunction, builder.getVoidTy(), pointer, pointer, pointer);
+  builder
+      .CreateCall(report,
+                  {builder.CreateGlobalString(format), builder.CreateGlobalString(kinds), memory})
+      ->setDoesNotReturn();
+}
 
 void add_guards(llvm::Function& function) {
   const llvm::SmallVector<Instruction*> original(

@@ -9,6 +9,7 @@
 
 #include "compiler/diagnostics.hpp"
 #include "compiler/item.hpp"
+#include "compiler/passes/field_marks.hpp"
 #include "compiler/passes/guards.hpp"
 #include "compiler/passes/math_functions.hpp"
 #include "image/cpu_abi.hpp"
@@ -155,7 +156,7 @@ void check_remaining_call(const llvm::CallBase& call) {
   check_call(call);
   const llvm::StringRef symbol = callee->getName();
   if (callee->isIntrinsic() || is_math_function(*callee) || symbol == kFailFunction ||
-      symbol == kPrintFunction) {
+      symbol == kPrintFunction || is_cell_mark(call) || is_answer_mark(call)) {
     return;
   }
   const std::string name = readable_name(symbol);

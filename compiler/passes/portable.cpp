@@ -9,6 +9,7 @@
 
 #include "compiler/diagnostics.hpp"
 #include "compiler/item.hpp"
+#include "compiler/passes/field_marks.hpp"
 #include "compiler/passes/flatten.hpp"
 #include "compiler/passes/legality.hpp"
 #include "compiler/passes/math_functions.hpp"
@@ -117,6 +118,7 @@ ModuleContents make_portable(Translation translation, const CompileOptions& opti
     llvm::Function& item = *module.getFunction(*items.insert(item_symbol(signature.name)).first);
     check_reductions(signature, module.getSourceFileName());
     flattener.flatten(item);
+    read_field_marks(item, signature);
     std::vector<Site> sites = extract_sites(item);
     optimizer.tidy(item);
     check_item(item);

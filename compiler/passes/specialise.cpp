@@ -13,6 +13,8 @@
 
 #include "compiler/item.hpp"
 #include "compiler/passes/arguments.hpp"
+#include "compiler/passes/field_layouts.hpp"
+#include "compiler/passes/field_marks.hpp"
 #include "compiler/passes/optimizer.hpp"
 
 namespace kiln::compiler {
@@ -25,6 +27,7 @@ void assume_variant(llvm::Function& item, const Signature& signature, const Vari
       llvm::Attribute::get(item.getContext(), llvm::Attribute::Range,
                            llvm::ConstantRange(llvm::APInt(64, 0), llvm::APInt::getSignMask(64)));
   unsigned position = signature.index_rank;
+  mark_unaliased(item, position, layout, variant);
   for (std::size_t i = 0; i < layout.slots.size(); ++i) {
     const Slot& slot = layout.slots[i];
     const Assumptions assumed = assumptions_of(variant, i);
@@ -36,8 +39,9 @@ void assume_variant(llvm::Function& item, const Signature& signature, const Vari
       first->replaceAllUsesWith(builder.CreateBitCast(builder.getInt(bits), first->getType()));
       continue;
     }
-    if (slot.kind != ParameterKind::view || assumed.unaliased) {
-      first->addAttr(llvm::Attribute::NoAlias);
+    if (slot.kind == ParameterKind::field) {
+      fold_layout(*first, assumed);
+      continue;
     }
     for (int axis = 0; axis < slot.rank; ++axis) {
       item.getArg(first->getArgNo() + 1 + axis)->addAttr(not_negative);
@@ -54,8 +58,9 @@ bool indexes_local_array(const llvm::Instruction& instruction) {
          llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(step));
 }
 
-// A local array stays in registers only if every loop over it is unrolled, which is worth more code
-// than LLVM would spend. Returns the loop's size once that is done.
+// A local array stays in registers only if every loop over it is unrolled, and a field's neighbours
+// are only then known. Both are worth more code than LLVM would spend. Returns the loop's size once
+// that is done.
 std::uint64_t ask_to_unroll(llvm::Loop& loop, const llvm::LoopInfo& loops,
                             llvm::ScalarEvolution& evolution) {
   constexpr std::uint64_t kMostTrips = 32;
@@ -65,7 +70,7 @@ std::uint64_t ask_to_unroll(llvm::Loop& loop, const llvm::LoopInfo& loops,
   bool pays = false;
   for (const llvm::BasicBlock* block : loop.blocks()) {
     if (loops.getLoopFor(block) == &loop) size += block->size();
-    pays = pays || llvm::any_of(*block, indexes_local_array);
+    pays = pays || llvm::any_of(*block, indexes_local_array) || llvm::any_of(*block, is_cell_mark);
   }
   const llvm::BasicBlock* latch = loop.getLoopLatch();
   if (!pays || latch == nullptr || !loop.isLoopExiting(latch)) return size;
@@ -103,6 +108,7 @@ void simplify(llvm::Function& item, Optimizer& optimizer,
 void specialise_item(llvm::Function& item, const Signature& signature, const Variant& variant,
                      Optimizer& optimizer, const llvm::TargetLibraryInfoImpl& library) {
   assume_variant(item, signature, variant);
+  unroll_walks(item, optimizer, library);
   simplify(item, optimizer, library);
 }
 

@@ -81,6 +81,10 @@ void guard_against_loop_cap(llvm::Function& kernel, Features& features, std::uin
       header_member(builder, offsetof(LaunchHeader, results), builder.getPtrTy(kGlobalSpace));
   // The record of an earlier launch must stay.
   Value* runs = builder.CreateIsNull(builder.CreateLoad(builder.getInt32Ty(), results));
+  // So must the buffer of launches that always run, which has no alarm.
+  Value* alarm = at_offset(builder, results, offsetof(ResultBuffer, alarm));
+  runs = builder.CreateAnd(
+      runs, builder.CreateIsNotNull(builder.CreateLoad(builder.getInt64Ty(), alarm)));
 
   emit_before(builder, *single_return(kernel), [&] {
     emit_if(builder, builder.CreateAnd(budget_is_spent(builder), runs), [&] {

@@ -78,7 +78,15 @@ BuiltinKernels::BuiltinKernels(ExecutorState& executor)
     : program_(std::make_shared<LoadedProgram>(
           executor, builtin_program(executor.info(), executor.config().cache))),
       fills_(family("fill")),
-      copies_(family("copy")) {}
+      copies_(family("copy")) {
+  const std::vector<KernelInfo>& kernels = program_->program().kernels();
+  for (std::size_t index = 0; index < kernels.size(); ++index) {
+    const std::string& name = kernels[index].signature.name;
+    const std::size_t colon = name.rfind(':');
+    if (colon != std::string::npos)
+      field_kernels_[name.substr(colon + 1)] = &program_->kernel(index);
+  }
+}
 
 BuiltinKernels::Family BuiltinKernels::family(std::string_view name) {
   Family kernels{};

@@ -1,7 +1,9 @@
-// Fills and copies, as launches of the kernels in kernels.cpp.
+// The kernels of kernels.cpp on one executor, and fills and copies as launches of them.
 #pragma once
 
 #include <array>
+#include <map>
+#include <string>
 
 #include "core/launch/kernel_state.hpp"
 #include "core/tensor/walk.hpp"
@@ -20,6 +22,11 @@ class BuiltinKernels {
   /// The two have one shape and element size, and do not overlap. See LaunchOptions::transfer.
   void copy(const Tensor& to, const Tensor& from, bool transfer = false);
 
+  /// One of field_*.hpp, without its namespaces.
+  KernelState& field_kernel(std::string_view name) const {
+    return *field_kernels_.find(name)->second;
+  }
+
  private:
   /// By the logarithm of the word's size, and then by whether it is the strided kernel.
   using Family = std::array<std::array<KernelState*, 2>, 4>;
@@ -29,6 +36,7 @@ class BuiltinKernels {
   std::shared_ptr<LoadedProgram> program_;
   Family fills_;
   Family copies_;
+  std::map<std::string, KernelState*, std::less<>> field_kernels_;
 };
 
 }  // namespace kiln::detail

@@ -1,6 +1,8 @@
-// Kiln's own kernels. They move words, and so serve tensors of every type.
+// Kiln's own kernels. Those for tensors move words, and so serve every type.
 #include <cstdint>
 #include <kiln/kernel.hpp>
+
+#include "field_copies.hpp"
 
 using kiln::Index;
 using kiln::View;

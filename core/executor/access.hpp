@@ -21,6 +21,8 @@ struct Access {
     return handle.state_;
   }
 
+  static int level(const ActiveRange& range) { return range.level_; }
+
   /// Trusts that the view lies within `storage`.
   static Tensor view(std::shared_ptr<Storage> storage, std::int64_t offset, const DataType& dtype,
                      const Shape& shape, const Shape& strides, bool read_only = false) {

@@ -148,6 +148,7 @@ MemoryStats Executor::memory_stats() const {
 MemoryReport Executor::memory_report() const {
   ExecutorState& state = state_of(state_);
   MemoryReport report;
+  report.fields = state.fields().report(state.queue());
   {
     const Queue::Guard guard(state.queue());
     report.device = state.queue().memory().stats();

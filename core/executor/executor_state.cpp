@@ -55,7 +55,12 @@ void ExecutorState::refuse_in_recording(std::string_view action) const {
 
 void ExecutorState::wait() {
   refuse_in_recording("wait");
-  const std::shared_ptr<Checkpoint> checkpoint = results_->settle_now();
+  std::shared_ptr<Checkpoint> checkpoint;
+  if (fields_.has_news()) {
+    fields_.grow_at(*queue_, [&] { checkpoint = results_->settle_now(); });
+  } else {
+    checkpoint = results_->settle_now();
+  }
   if (has_followed_.load()) settle_followed(checkpoint->ticket, {});
   throw_failure(*checkpoint);
 }

@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "core/executor/queue.hpp"
+#include "core/field/field_registry.hpp"
 #include "core/results/result_channel.hpp"
 
 namespace kiln::detail {
@@ -33,6 +34,8 @@ class ExecutorState : public std::enable_shared_from_this<ExecutorState> {
 
   /// Every live allocation. It needs the lock.
   std::list<const Storage*>& storages() { return storages_; }
+
+  FieldRegistry& fields() { return fields_; }
 
   /// Says that the last Executor handle is gone. No later call is then sure to come and release
   /// what is retired, which may itself hold tensors, so from here on it is released by waiting.
@@ -65,6 +68,7 @@ class ExecutorState : public std::enable_shared_from_this<ExecutorState> {
   std::shared_ptr<Queue> queue_;
   std::shared_ptr<ResultChannel> results_;
   std::list<const Storage*> storages_;
+  FieldRegistry fields_;
   std::list<Followed> followed_;
   std::atomic<bool> has_followed_{false};
   std::atomic<bool> orphan_{false};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <kiln/kernel/abi.hpp>
 
+#include "core/field/field_state.hpp"
 #include "core/launch/value.hpp"
 #include "core/tensor/storage.hpp"
 #include "platform/fail.hpp"
@@ -11,7 +12,12 @@ namespace kiln::detail {
 namespace {
 
 constexpr std::size_t kWord = 8;
-constexpr std::size_t kExtraBindings = 2;
+// For the result buffer, the return value, and a list and its count.
+constexpr std::size_t kExtraBindings = 4;
+
+std::size_t most_bindings(const ArgumentLayout& layout) {
+  return (layout.slots.size() * kFieldWords) + kExtraBindings;
+}
 
 std::string range_text(const Range& range) {
   return fmt::format("{} to {}", range.begin().to_string(), range.end().to_string());
@@ -44,22 +50,26 @@ std::string ArgumentBlock::Path::to_string() const {
 }
 
 std::size_t ArgumentBlock::scratch_bytes(const ArgumentLayout& layout) {
-  return layout.size + kWord + (layout.slots.size() * (kWord + sizeof(Binding) + sizeof(Reach))) +
-         (kExtraBindings * sizeof(Binding));
+  return layout.size + kWord + (layout.slots.size() * (kWord + sizeof(Reach))) +
+         (most_bindings(layout) * sizeof(Binding));
 }
 
 ArgumentBlock::ArgumentBlock(const ExecutorState& executor, const Signature& signature,
                              const ArgumentLayout& layout, void* scratch, const Range& range,
-                             std::span<const Argument> arguments)
+                             std::span<const Argument> arguments, const LaunchList* list,
+                             bool any_field)
     : executor_(executor),
       signature_(signature),
       layout_(layout),
       words_(static_cast<std::uint64_t*>(scratch)),
       facts_(words_ + (layout.size / kWord)),
       bindings_(reinterpret_cast<Binding*>(facts_ + layout.slots.size() + 1)),
-      reaches_(reinterpret_cast<Reach*>(bindings_ + layout.slots.size() + kExtraBindings)) {
-  std::fill(words_, facts_ + layout.slots.size(), 0);
+      reaches_(reinterpret_cast<Reach*>(bindings_ + most_bindings(layout))),
+      list_(list),
+      any_field_(any_field) {
+  std::fill(words_, facts_ + layout.slots.size() + 1, 0);
   set_range(range);
+  if (list != nullptr) add_list();
   if (arguments.size() != signature.parameters.size()) {
     fail(ErrorCode::invalid_argument, "kernel '{}' takes {} argument{}, but was given {}: {}",
          signature.name, signature.parameters.size(), signature.parameters.size() == 1 ? "" : "s",
@@ -119,6 +129,8 @@ void ArgumentBlock::add_all(const std::vector<Parameter>& parameters,
       add_all(parameter.members, argument->members(), &path);
     } else if (takes_value(parameter)) {
       add_value(path, *argument);
+    } else if (parameter.kind == ParameterKind::field) {
+      add_field(path, *argument);
     } else {
       add_tensor(path, *argument);
     }
@@ -169,7 +181,7 @@ void ArgumentBlock::add_tensor(const Path& path, const Argument& argument) {
   const Tensor& tensor = argument.tensor();
   const std::uint32_t offset = layout_.slots[slot_].offset;
   bind(offset, location_of(tensor));
-  reaches_[reach_count_++] = {&tensor, interval_of(tensor), slot_, parameter.writable};
+  reaches_[reach_count_++] = {&tensor, nullptr, interval_of(tensor), slot_, parameter.writable};
 
   if (parameter.kind == ParameterKind::view) {
     const int rank = parameter.rank;
@@ -188,6 +200,53 @@ void ArgumentBlock::add_tensor(const Path& path, const Argument& argument) {
   ++slot_;
 }
 
+void ArgumentBlock::add_field(const Path& path, const Argument& argument) {
+  const Parameter& parameter = path.parameter;
+  if (argument.kind() != Argument::Kind::field || !argument.field()) refuse(path, argument);
+  FieldState& field = *Access::state(argument.field());
+  if (&field.executor() != &executor_) refuse(path, argument, " that belongs to another executor");
+  const FieldPlan& plan = field.plan();
+  const ElementType& type = plan.type();
+  if (!any_field_ &&
+      (!type.scalar.matches(parameter.element.scalar) || type.shape != parameter.element.shape ||
+       plan.layout().rank() != parameter.rank)) {
+    refuse(path, argument, struct_difference(parameter.element.scalar, type.scalar));
+  }
+  const FieldMemory& memory = field.memory();
+  const std::uint32_t offset = layout_.slots[slot_].offset;
+  bind(offset, memory.state());
+  bind(offset + kWord, memory.places());
+  bind(offset + (2 * kWord), memory.layout());
+  reaches_[reach_count_++] = {
+      nullptr, &field, {memory.address(), memory.address() + 1}, slot_, parameter.writable};
+
+  const bool tiled =
+      listed_field() != nullptr && plan.is_tiled_by(list_->field->plan(), *list_->boxes);
+  facts_[slot_++] = (any_field_ ? 0 : plan.digest() & ~kFlags) | kUnaliased | (tiled ? kTiled : 0);
+}
+
+void ArgumentBlock::add_list() {
+  constexpr std::uint32_t kOrigins = offsetof(abi::LaunchHeader, origin);
+  bind(kOrigins + (abi::kCountOrigin * kWord), list_->count.location);
+  if (list_->entries) bind(kOrigins + (abi::kListOrigin * kWord), *list_->entries);
+  std::uint64_t digest = 0;
+  if (list_->boxes != nullptr) {
+    const Shape& box = list_->boxes->extents;
+    digest = std::hash<std::string_view>{}(
+        {reinterpret_cast<const char*>(box.begin()), box.rank() * kWord});
+  }
+  facts().back() = (digest & ~kFlags) | kListed;
+}
+
+void ArgumentBlock::fix_fields(Variant& variant) const {
+  if (list_ != nullptr && list_->boxes != nullptr) variant.box = list_->boxes->extents;
+  for (const Reach& reach : reaches()) {
+    if (reach.field == nullptr || any_field_) continue;
+    variant.slots[reach.slot].layout = reach.field->plan().words();
+    variant.slots[reach.slot].tiled = (facts_[reach.slot] & kTiled) != 0;
+  }
+}
+
 void ArgumentBlock::find_overlaps() {
   for (std::size_t i = 1; i < reach_count_; ++i) {
     const Reach& first = reaches_[i];
@@ -200,7 +259,7 @@ void ArgumentBlock::find_overlaps() {
   }
 }
 
-void ArgumentBlock::add_launch_facts() {
+void ArgumentBlock::add_gpu_facts() {
   constexpr unsigned kNarrowBits = 31;
   const std::uint64_t* origins = words_ + (offsetof(abi::LaunchHeader, origin) / kWord);
   const std::uint64_t* extents = words_ + (offsetof(abi::LaunchHeader, extent) / kWord);
@@ -211,6 +270,7 @@ void ArgumentBlock::add_launch_facts() {
   std::uint64_t alignments = 0;
   std::uint64_t misplaced = 0;
   for (const Reach& reach : reaches()) {
+    if (reach.field != nullptr) continue;
     const Slot& slot = layout_.slots[reach.slot];
     const std::uint64_t* words = words_ + (slot.offset / kWord);
     bits |= reach.bytes.end - reach.bytes.begin;
@@ -225,7 +285,7 @@ void ArgumentBlock::add_launch_facts() {
   }
   // Only narrow launches are told apart by their alignment, which keeps variants few.
   const std::uint64_t narrow_facts = kNarrow | (alignments != 0 && misplaced == 0 ? kAligned : 0);
-  facts_[fact_count_++] = (bits >> kNarrowBits) == 0 ? narrow_facts : 0;
+  facts().back() |= (bits >> kNarrowBits) == 0 ? narrow_facts : 0;
 }
 
 void ArgumentBlock::refuse(const Path& path, const Argument& argument,
@@ -234,6 +294,8 @@ void ArgumentBlock::refuse(const Path& path, const Argument& argument,
   std::string expected = parameter.type_name();
   if (parameter.kind == ParameterKind::pack) {
     expected = fmt::format("a pack of {} ({})", parameter.members.size(), expected);
+  } else if (parameter.kind == ParameterKind::field) {
+    expected = fmt::format("a field of rank {} ({})", parameter.rank, expected);
   } else if (!takes_value(parameter)) {
     expected = fmt::format("{} ({})", tensor_pattern(parameter), expected);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "core/field/upkeep.hpp"
 #include "core/profiler/profile_range.hpp"
 #include "core/recording/recording_state.hpp"
 #include "core/tensor/storage.hpp"
@@ -30,6 +31,8 @@ KernelState::KernelState(LoadedProgram& program, std::size_t index)
       layout_(lay_out_arguments(info_.signature)),
       scratch_bytes_(ArgumentBlock::scratch_bytes(layout_)),
       narrows_(std::ranges::any_of(executor_.info().targets, has_narrow_variants)),
+      changes_fields_(std::ranges::any_of(
+          layout_.slots, [](const Slot& slot) { return slot.activates || slot.deactivates; })),
       variants_(layout_.slots, variant_limit(program)) {}
 
 KernelState::~KernelState() {
@@ -49,13 +52,21 @@ void KernelState::launch(const Range& range, std::span<const Argument> arguments
   // On the stack, since hooks and deleters can launch from within a launch. kMaxArgumentBytes
   // bounds the size.
   void* scratch = __builtin_alloca(scratch_bytes_);
-  ArgumentBlock block(executor_, signature(), layout_, scratch, range, arguments);
+  ArgumentBlock block(executor_, signature(), layout_, scratch, range, arguments, options.list,
+                      options.any_field);
   if (block.items() == 0) return;
-  if (narrows_) block.add_launch_facts();
+  if (narrows_) block.add_gpu_facts();
+  if (changes_fields_) {
+    launch_and_keep_up(block, signature().name, [&] { queue(block, options); });
+  } else {
+    queue(block, options);
+  }
+}
 
+void KernelState::queue(ArgumentBlock& block, const LaunchOptions& options) {
   const ResultChannel& results = executor_.results();
   block.bind(offsetof(abi::LaunchHeader, results),
-             options.transfer ? results.idle_buffer() : results.buffer());
+             options.transfer || options.always ? results.idle_buffer() : results.buffer());
   if (signature().result) {
     block.bind(layout_.result_offset,
                options.result != nullptr ? location_of(*options.result) : unread_result());
@@ -65,19 +76,19 @@ void KernelState::launch(const Range& range, std::span<const Argument> arguments
                           ? *options.label
                           : Label{EventKind::launch, signature().name, block.items()};
   if (RecordingState* recording = options.transfer ? nullptr : RecordingState::active(executor_)) {
-    while (!try_record(*recording, block, label)) add_code(block.facts());
+    while (!try_record(*recording, block, label)) add_code(block);
     return;
   }
   const ProfileRange submission(executor_.queue(), label.kind, label.name);
-  while (!try_submit(block, label)) add_code(block.facts());
+  while (!try_submit(block, label)) add_code(block);
 }
 
 std::optional<LaunchCommand> KernelState::command_for(ArgumentBlock& block) const {
   const std::optional<LoadedEntry> code = variants_.find(block.facts());
   if (!code) return std::nullopt;
   block.set_word(offsetof(abi::LaunchHeader, site_base), site_base_);
-  return LaunchCommand{code->image, code->entry, signature().index_rank, block.bytes(),
-                       block.bindings()};
+  return LaunchCommand{code->image,   code->entry,      signature().index_rank,
+                       block.bytes(), block.bindings(), block.count()};
 }
 
 bool KernelState::try_submit(ArgumentBlock& block, const Label& label) {
@@ -98,13 +109,19 @@ bool KernelState::try_record(RecordingState& recording, ArgumentBlock& block, co
   if (!command) return false;
   recording.keep(program_.shared_from_this());
   for (const ArgumentBlock::Reach& reach : block.reaches()) {
-    recording.keep(Access::storage(*reach.tensor));
+    if (reach.field != nullptr) {
+      recording.keep(reach.field->shared_from_this());
+    } else {
+      recording.keep(Access::storage(*reach.tensor));
+    }
   }
+  if (FieldState* field = block.listed_field()) recording.keep(field->shared_from_this());
   recording.add(*command, label);
   return true;
 }
 
-void KernelState::add_code(Facts facts) {
+void KernelState::add_code(const ArgumentBlock& block) {
+  const Facts facts = block.facts();
   Queue& queue = executor_.queue();
   const Program& program = program_.program();
   const bool compiles = program.compiles_for(executor_.info());
@@ -114,7 +131,7 @@ void KernelState::add_code(Facts facts) {
   const std::scoped_lock compiling(compile_mutex_);
   std::unique_lock lock(queue.mutex());
   if (variants_.find(facts)) return;
-  const Variant variant = variants_.variant_for(facts);
+  const Variant variant = variants_.variant_for(block);
   lock.unlock();
 
   const auto start = Profiler::Clock::now();

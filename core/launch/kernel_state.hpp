@@ -1,6 +1,7 @@
 // A program's kernels on one executor.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <map>
 
@@ -17,6 +18,9 @@ struct LaunchOptions {
   const Label* label = nullptr;    ///< In place of the kernel's own.
   /// Part of a host transfer: it is never recorded, and runs even after a failure.
   bool transfer = false;
+  const LaunchList* list = nullptr;  ///< With it, the range is one box.
+  bool always = false;               ///< It runs even after a failure.
+  bool any_field = false;            ///< As in ArgumentBlock.
 };
 
 class KernelState {
@@ -28,16 +32,18 @@ class KernelState {
 
   const Signature& signature() const { return info_.signature; }
   ExecutorState& executor() const { return executor_; }
+  bool reduces() const { return std::ranges::any_of(layout_.slots, &Slot::is_reduction); }
   std::vector<Entry> entries() const;
 
   void launch(const Range& range, std::span<const Argument> arguments,
               const LaunchOptions& options = {});
 
  private:
+  void queue(ArgumentBlock& block, const LaunchOptions& options);
   bool try_submit(ArgumentBlock& block, const Label& label);
   bool try_record(RecordingState& recording, ArgumentBlock& block, const Label& label);
   std::optional<LaunchCommand> command_for(ArgumentBlock& block) const;
-  void add_code(Facts facts);
+  void add_code(const ArgumentBlock& block);
   Location unread_result();
 
   LoadedProgram& program_;
@@ -47,6 +53,7 @@ class KernelState {
   ArgumentLayout layout_;
   std::size_t scratch_bytes_;
   bool narrows_;  ///< Whether the device has a use for narrow variants.
+  bool changes_fields_;
   /// Lets one thread compile while the others wait for its result.
   platform::ForkSafeMutex compile_mutex_{platform::LockRank::kernel};
 
@@ -70,6 +77,7 @@ class LoadedProgram : public std::enable_shared_from_this<LoadedProgram> {
 
   /// Throws not_found.
   KernelState& kernel(std::string_view name) { return kernels_[program_->find(name)]; }
+  KernelState& kernel(std::size_t index) { return kernels_[index]; }
 
   /// Loads an image once, however many kernels it holds. It needs the queue's lock.
   ImageId load(const std::shared_ptr<const Image>& image);

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "core/executor/access.hpp"
+#include "core/field/upkeep.hpp"
 #include "core/launch/module_state.hpp"
 #include "core/launch/value.hpp"
 #include "core/tensor/storage.hpp"
@@ -106,6 +107,11 @@ std::vector<Entry> Kernel::entries() const { return detail::required(state_, "Ke
 
 void Kernel::launch(const Range& range, std::span<const Argument> arguments) const {
   detail::required(state_, "Kernel").launch(range, arguments);
+}
+
+void Kernel::launch(const ActiveRange& range, std::span<const Argument> arguments) const {
+  detail::launch_over(detail::required(detail::Access::state(range), "ActiveRange"),
+                      detail::Access::level(range), detail::required(state_, "Kernel"), arguments);
 }
 
 void Kernel::call(std::span<const Argument> arguments, const ElementType& type,

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <kiln/sparse_field.hpp>
 #include <kiln/tensor.hpp>
 #include <limits>
 #include <optional>
@@ -138,6 +139,10 @@ std::string describe(const Argument& argument) {
       return fmt::format("a value of type {}", argument.bytes_type().to_string());
     case Kind::pack:
       return fmt::format("a pack of {}", argument.members().size());
+    case Kind::field:
+      if (!argument.field()) return "an empty SparseField handle";
+      return fmt::format("a field of {}{}", argument.field().element_type().to_string(),
+                         argument.field().layout().extents().to_string());
     case Kind::tensor:
       break;
   }

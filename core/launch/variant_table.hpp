@@ -1,6 +1,7 @@
 // Remembers which code serves which launches of one kernel, and caps how much is compiled.
 #pragma once
 
+#include <array>
 #include <kiln/commands.hpp>
 #include <kiln/image.hpp>
 #include <optional>
@@ -17,7 +18,7 @@ struct LoadedEntry {
 };
 
 /// The first `limit` sets of facts get their own code. Later ones share a few variants that fix no
-/// Const, and the rest share the general variant.
+/// Const or layout, and the rest share the general variant.
 class VariantTable {
  public:
   /// `slots` must outlive the table.
@@ -28,7 +29,7 @@ class VariantTable {
 
   /// What to compile for facts that find() missed, and where to put it. No other add() may come
   /// between the two calls.
-  Variant variant_for(Facts facts) const;
+  Variant variant_for(const ArgumentBlock& block) const;
   void add(Facts facts, LoadedEntry code);
 
  private:
@@ -46,7 +47,7 @@ class VariantTable {
   std::size_t unfixed_limit_ = 0;
   std::vector<Row> exact_;
   std::vector<Row> unfixed_;
-  std::optional<LoadedEntry> general_;
+  std::array<std::optional<LoadedEntry>, 2> general_;  ///< For plain launches, and listed ones.
 };
 
 }  // namespace kiln::detail

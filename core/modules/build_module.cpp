@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "core/modules/build_module.hpp"
 #include "core/modules/compiler_loader.hpp"
 #include "core/modules/variant_text.hpp"
 #include "image/gpu_targets.hpp"
@@ -38,20 +39,6 @@ std::vector<std::string> resolve_targets(const std::vector<std::string>& names) 
   return targets;
 }
 
-// `variant`, for the usual launch on whole and separate tensors.
-Variant with_plain_views(Variant variant, const Signature& kernel, bool narrow) {
-  variant.narrow = narrow && kernel.index_rank > 0;
-  const ArgumentLayout layout = lay_out_arguments(kernel);
-  variant.aligned = variant.narrow && layout.gains_from_alignment();
-  const std::vector<Slot>& slots = layout.slots;
-  for (std::size_t index = 0; index < slots.size(); ++index) {
-    if (slots[index].kind != ParameterKind::view) continue;
-    variant.slots.resize(slots.size());
-    variant.slots[index] = {.unit_stride = slots[index].rank > 0, .unaliased = true};
-  }
-  return variant;
-}
-
 std::vector<Entry> choose_entries(const std::vector<KernelInfo>& kernels,
                                   const std::vector<std::string>& specializations,
                                   std::string_view module_name, bool narrow) {
@@ -59,6 +46,14 @@ std::vector<Entry> choose_entries(const std::vector<KernelInfo>& kernels,
   const auto add = [&](const Signature& kernel, const Variant& variant) {
     add_unless_present(entries, {kernel.name, variant, ""});
     add_unless_present(entries, {kernel.name, with_plain_views(variant, kernel, narrow), ""});
+    if (kernel.index_rank == 0) return;
+    // Any kernel can run over a field's active cells, and one that takes a field is likely to.
+    Variant listed = variant;
+    listed.listed = true;
+    add_unless_present(entries, {kernel.name, listed, ""});
+    const std::vector<Slot> slots = lay_out_arguments(kernel).slots;
+    if (std::ranges::count(slots, ParameterKind::field, &Slot::kind) == 0) return;
+    add_unless_present(entries, {kernel.name, with_plain_views(listed, kernel, narrow), ""});
   };
   for (const KernelInfo& kernel : kernels) add(kernel.signature, {});
   for (const std::string& text : specializations) {
@@ -107,6 +102,21 @@ BuiltModule build(const Source& source, const BuildOptions& options) {
 }
 
 }  // namespace
+
+Variant with_plain_views(Variant variant, const Signature& kernel, bool narrow) {
+  variant.narrow = narrow && kernel.index_rank > 0;
+  const ArgumentLayout layout = lay_out_arguments(kernel);
+  variant.aligned = variant.narrow && layout.gains_from_alignment();
+  const std::vector<Slot>& slots = layout.slots;
+  for (std::size_t index = 0; index < slots.size(); ++index) {
+    if (!slots[index].is_window()) continue;
+    variant.slots.resize(slots.size());
+    variant.slots[index] = {
+        .unit_stride = slots[index].kind == ParameterKind::view && slots[index].rank > 0,
+        .unaliased = true};
+  }
+  return variant;
+}
 
 BuiltModule build_module(std::string_view source, const BuildOptions& options,
                          std::string_view name) {

@@ -121,8 +121,10 @@ Image cached_generate(const ModuleContents& module, std::string_view module_name
   key.add(kernel.signature.to_string());
   key.add(platform::digest(module.portable)).add(name).add(target.name).add(target.features);
   key.add(gpu_settings_key(target.name)).add(variant.narrow).add(variant.aligned);
+  key.add(variant.listed).add(variant.box.to_string());
   for (const Assumptions& slot : variant.slots) {
     key.add(slot.unit_stride).add(slot.unaliased).add(slot.fixed).add(slot.value);
+    key.add(slot.tiled).add(platform::digest(std::as_bytes(std::span(slot.layout))));
   }
   const std::string subject =
       fmt::format("{} ({}) of {} for {}", name, describe_variant(kernel.signature, variant),

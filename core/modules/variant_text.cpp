@@ -127,6 +127,7 @@ std::string describe_variant(const Signature& kernel, const Variant& variant) {
   std::string text;
   std::string unit_stride;
   std::string unaliased;
+  std::string layouts;
   for (std::size_t index = 0; index < std::min(slots.size(), variant.slots.size()); ++index) {
     const Slot& slot = slots[index];
     const Assumptions& assumed = variant.slots[index];
@@ -135,12 +136,17 @@ std::string describe_variant(const Signature& kernel, const Variant& variant) {
     }
     if (assumed.unit_stride) append(unit_stride, ", ", slot.path);
     if (assumed.unaliased) append(unaliased, ", ", slot.path);
+    if (!assumed.layout.empty()) append(layouts, ", ", slot.path);
   }
+  if (!layouts.empty()) append(text, "; ", "fixed layout: " + layouts);
   if (!unit_stride.empty()) append(text, "; ", "unit stride: " + unit_stride);
   if (!unaliased.empty()) append(text, "; ", "unaliased: " + unaliased);
   if (variant.narrow) append(text, "; ", "32-bit indices");
   if (variant.aligned) append(text, "; ", "aligned elements");
-  return text.empty() ? "general" : text;
+  if (text.empty()) text = "general";
+  if (variant.listed) text += "; over active cells";
+  if (variant.box.rank() != 0) text += " in boxes of " + variant.box.to_string();
+  return text;
 }
 
 }  // namespace kiln

@@ -64,6 +64,16 @@ std::string MemoryReport::to_string() const {
                         first->description, first->borrowed ? " (borrowed)" : "");
     first = last;
   }
+  for (const FieldReport& field : fields) {
+    text += fmt::format("field {}: root {}\n{:>11} {:>11} {:>11} {:>11} {:>11}  level\n",
+                        field.description, size_text(field.root_bytes), "active", "allocated",
+                        "capacity", "used", "reserved");
+    for (const LevelReport& level : field.levels) {
+      text += fmt::format("{:11} {:11} {:11} {:>11} {:>11}  {}\n", level.active, level.allocated,
+                          level.capacity, size_text(level.used_bytes),
+                          size_text(level.reserved_bytes), level.description);
+    }
+  }
   return text;
 }
 

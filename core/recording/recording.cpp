@@ -17,10 +17,7 @@ RecordingState*& innermost() {
 
 }  // namespace
 
-RecordingState::RecordingState(ExecutorState& executor) : executor_(executor.shared_from_this()) {
-  const Queue::Guard guard(executor.queue());
-  token_ = executor.results().make_token();
-}
+RecordingState::RecordingState(ExecutorState& executor) : executor_(executor.shared_from_this()) {}
 
 RecordingState::~RecordingState() {
   if (!sequence_) return;
@@ -36,7 +33,36 @@ RecordingState* RecordingState::active(const ExecutorState& executor) {
   return recording;
 }
 
-void RecordingState::capture(const std::function<void()>& body) {
+bool RecordingState::is_replayable(const ExecutorState& executor) {
+  const RecordingState* recording = active(executor);
+  return recording != nullptr && recording->token_ != 0;
+}
+
+void RecordingState::queue_together(ExecutorState& executor, std::string_view name,
+                                    const std::function<void()>& body) {
+  if (RecordingState* outer = active(executor)) {
+    const std::size_t before = outer->launches_.size();
+    try {
+      return body();
+    } catch (...) {
+      outer->launches_.resize(before);
+      throw;
+    }
+  }
+  Queue& queue = executor.queue();
+  const ProfileRange range(queue, EventKind::launch, name);
+  RecordingState steps(executor);
+  steps.run_active(body);
+  const Queue::Guard guard(queue);
+  const Ticket ticket = executor.results().take_ticket();
+  for (Launch& launch : steps.launches_) {
+    std::memcpy(launch.arguments.data() + offsetof(abi::LaunchHeader, ticket), &ticket,
+                sizeof ticket);
+    queue.submit(launch.command(), launch.label());
+  }
+}
+
+void RecordingState::run_active(const std::function<void()>& body) {
   outer_ = std::exchange(innermost(), this);
   try {
     body();
@@ -45,6 +71,14 @@ void RecordingState::capture(const std::function<void()>& body) {
     throw;
   }
   innermost() = outer_;
+}
+
+void RecordingState::capture(const std::function<void()>& body) {
+  {
+    const Queue::Guard guard(executor_->queue());
+    token_ = executor_->results().make_token();
+  }
+  run_active(body);
   if (launches_.empty()) return;
 
   std::vector<Command> commands;
@@ -59,7 +93,7 @@ void RecordingState::add(const LaunchCommand& launch, const Label& label) {
   std::memcpy(arguments.data() + offsetof(abi::LaunchHeader, ticket), &token_, sizeof token_);
   launches_.push_back({launch.image, launch.entry, launch.rank, std::move(arguments),
                        std::vector<Binding>(launch.bindings.begin(), launch.bindings.end()),
-                       label.kind, std::string(label.name), label.amount});
+                       launch.count, label.kind, std::string(label.name), label.amount});
 }
 
 void RecordingState::replay() {
@@ -73,6 +107,7 @@ void RecordingState::replay() {
   } else {
     const Queue::Guard guard(queue);
     executor_->results().note_replay(token_);
+    executor_->fields().note_replay();
     queue.device()->replay(*sequence_);
   }
 }
@@ -83,6 +118,7 @@ void RecordingState::replay_singly() {
   const ProfileRange range(queue, EventKind::launch, "replay");
   const Queue::Guard guard(queue);
   executor_->results().note_replay(token_);
+  executor_->fields().note_replay();
   for (const Launch& launch : launches_) queue.submit(launch.command(), launch.label());
 }
 

@@ -44,6 +44,8 @@ RemoteLikeDevice::RemoteLikeDevice(std::shared_ptr<Controls> controls)
     : controls_(std::move(controls)) {
   info_.id = "remote_like";
   info_.preference = 1;
+  info_.kernels_reach_staging = false;
+  info_.commits_on_touch = false;
 }
 
 RemoteLikeDevice::~RemoteLikeDevice() {
@@ -146,7 +148,8 @@ void RemoteLikeDevice::submit(const Command& command) {
   queue({[this, copy = *launch,
           arguments = std::vector(launch->arguments.begin(), launch->arguments.end()),
           bindings = std::vector(launch->bindings.begin(), launch->bindings.end())] {
-           cpu_->submit(LaunchCommand{copy.image, copy.entry, copy.rank, arguments, bindings});
+           cpu_->submit(
+               LaunchCommand{copy.image, copy.entry, copy.rank, arguments, bindings, copy.count});
          },
          uses_of(command)});
 }

@@ -27,8 +27,10 @@ std::string source_file_name(const Source& source, const CompileOptions& options
 std::string variant_file_name(const ModuleContents& module, const Entry& entry) {
   std::string text = platform::digest(module.portable) + entry.kernel;
   for (const Assumptions& slot : entry.variant.slots) {
-    text += fmt::format("\n{} {} {} {}", slot.unit_stride, slot.unaliased, slot.fixed, slot.value);
+    text += fmt::format("\n{} {} {} {} {} {}", slot.unit_stride, slot.unaliased, slot.fixed,
+                        slot.value, slot.tiled, fmt::join(slot.layout, ","));
   }
+  if (entry.variant.listed) text += entry.variant.box.to_string();
   return digest_with(module.options, text).append(kVariantSuffix);
 }
 

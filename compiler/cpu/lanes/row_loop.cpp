@@ -8,6 +8,7 @@
 #include "compiler/cpu/lanes/checks.hpp"
 #include "compiler/cpu/lanes/control.hpp"
 #include "compiler/cpu/lanes/lanes.hpp"
+#include "compiler/cpu/near_cells.hpp"
 #include "compiler/item.hpp"
 #include "compiler/passes/reductions.hpp"
 #include "compiler/passes/reports.hpp"
@@ -188,6 +189,7 @@ class RowLoopBuilder {
       for (unsigned axis = 0; axis <= plan_.along.getArgNo(); ++axis) {
         reports.index.push_back(pack_.in_lane(plan_.item.getArg(axis), lane));
       }
+      make_index_whole(builder_, plan_.item, function_, reports.index);
     }
     lower_reports(function_, reports);
   }

@@ -1,4 +1,4 @@
-// What a launch takes: tensors, values, and packs of them.
+// What a launch takes: tensors, fields, values, and packs of them.
 #pragma once
 
 #include <array>
@@ -13,6 +13,7 @@
 
 namespace kiln {
 
+class SparseField;
 class Tensor;
 template <class... Members>
 class Pack;
@@ -29,6 +30,7 @@ class Argument {
     bytes,
     tensor,
     pack,
+    field,
   };
 
   template <detail::Scalar T>
@@ -54,6 +56,7 @@ class Argument {
   Argument(const T& value) : kind_(Kind::bytes), object_(&value), type_(&detail::kTypeOf<T>) {}
 
   Argument(const Tensor& tensor) : kind_(Kind::tensor), object_(&tensor) {}
+  Argument(const SparseField& field) : kind_(Kind::field), object_(&field) {}
 
   template <class... Members>
   Argument(const Pack<Members...>& pack) : Argument(from_members(pack.members())) {}
@@ -83,6 +86,7 @@ class Argument {
   const void* bytes() const { return object_; }
   const ElementType& bytes_type() const { return *type_; }
   const Tensor& tensor() const { return *static_cast<const Tensor*>(object_); }
+  const SparseField& field() const { return *static_cast<const SparseField*>(object_); }
   std::span<const Argument> members() const {
     return {static_cast<const Argument*>(object_), static_cast<std::size_t>(integer_)};
   }

@@ -11,6 +11,7 @@
 #include <kiln/module.hpp>
 #include <kiln/profile.hpp>
 #include <kiln/recording.hpp>
+#include <kiln/sparse_field.hpp>
 #include <kiln/tensor.hpp>
 #include <memory>
 #include <optional>
@@ -104,6 +105,14 @@ class KILN_API Executor {
   }
   Tensor upload_bytes(std::span<const std::byte> bytes, const Shape& shape,
                       const DataType& dtype) const;
+
+  /// A field whose cells are numbers, Vecs, Mats or structs.
+  template <Element T>
+  SparseField field(const Layout& layout, const FieldOptions& options = {}) const {
+    return field(layout, detail::kTypeOf<T>, options);
+  }
+  SparseField field(const Layout& layout, const ElementType& type,
+                    const FieldOptions& options = {}) const;
 
   /// Uses the caller's row-major memory in place; read-only if T is const. Without `release`, keep
   /// the memory until a wait after its last use. If this throws, `release` is never called.

@@ -6,11 +6,13 @@
 #include <kiln/error.hpp>
 #include <kiln/executor.hpp>
 #include <kiln/kernel_error.hpp>
+#include <kiln/layout.hpp>
 #include <kiln/log.hpp>
 #include <kiln/mark.hpp>
 #include <kiln/module.hpp>
 #include <kiln/profile.hpp>
 #include <kiln/range.hpp>
 #include <kiln/recording.hpp>
+#include <kiln/sparse_field.hpp>
 #include <kiln/tensor.hpp>
 #include <kiln/type_of.hpp>

@@ -9,6 +9,7 @@
 #include <kiln/image.hpp>
 #include <kiln/range.hpp>
 #include <kiln/signature.hpp>
+#include <kiln/sparse_field.hpp>
 #include <kiln/tensor.hpp>
 #include <memory>
 #include <span>
@@ -41,6 +42,14 @@ class KILN_API Kernel {
     launch(range, std::span<const Argument>(erased));
   }
   void launch(const Range& range, std::span<const Argument> arguments) const;
+
+  /// The same, over a field's active cells or blocks.
+  template <Passable... Args>
+  void launch(const ActiveRange& range, const Args&... args) const {
+    const std::array<Argument, sizeof...(Args)> erased{Argument(args)...};
+    launch(range, std::span<const Argument>(erased));
+  }
+  void launch(const ActiveRange& range, std::span<const Argument> arguments) const;
 
   /// Runs a kernel that has no index, waits, and returns its value, whose layout must be T's.
   template <Element T, Passable... Args>

@@ -74,14 +74,33 @@ struct AllocationReport {
   bool borrowed = false;  ///< Wrapped or imported, and so not counted in MemoryStats.
 };
 
+/// The memory of one level of a field.
+struct LevelReport {
+  std::string description;  ///< Such as "pointer[64, 64]".
+  /// The blocks or chunks of a pointer or dynamic level: those that are active, the most that have
+  /// been, and those that its pool can hold. They are 0 for other levels.
+  std::uint64_t active = 0;
+  std::uint64_t allocated = 0;
+  std::uint64_t capacity = 0;
+  std::uint64_t used_bytes = 0;      ///< By the allocated ones, or by the level's list of entries.
+  std::uint64_t reserved_bytes = 0;  ///< Only address space, where memory is committed on touch.
+};
+
+struct FieldReport {
+  std::string description;       ///< Such as "float32[512, 512]".
+  std::uint64_t root_bytes = 0;  ///< The levels down to the first pointers, and the bookkeeping.
+  std::vector<LevelReport> levels;
+};
+
 /// Where an executor's memory is.
 struct KILN_API MemoryReport {
   MemoryStats device;
   MemoryStats staging;                        ///< Host memory for transfers.
   std::vector<AllocationReport> allocations;  ///< The largest first.
+  std::vector<FieldReport> fields;            ///< The oldest first.
   std::uint64_t scratch_bytes = 0;  ///< The device's own, such as CPU threads' private copies.
 
-  /// A summary, and a table of the allocations with equal ones counted together.
+  /// A summary, and a table of the allocations with equal ones counted together, and the fields.
   std::string to_string() const;
 };
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <variant>
 
@@ -29,6 +30,13 @@ struct Binding {
   Location location;
 };
 
+/// Makes a launch listed: it runs its extents as many times as a number in device memory says when
+/// its turn comes, which can be 0. See abi::ListEntry.
+struct ListCount {
+  Location location;       ///< Of 32 bits, which do not change during the launch.
+  std::uint32_t most = 0;  ///< What it is not expected to exceed. It only sizes a grid.
+};
+
 /// Runs one entry of an image over a range that is not empty.
 struct LaunchCommand {
   ImageId image{};
@@ -37,6 +45,7 @@ struct LaunchCommand {
   /// An abi::LaunchHeader, which holds the range, and then the kernel's arguments.
   std::span<const std::byte> arguments;
   std::span<const Binding> bindings;
+  std::optional<ListCount> count;
 };
 
 /// Copies between ranges that do not overlap. Either can be in a staging slab.

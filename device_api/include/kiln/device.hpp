@@ -34,6 +34,7 @@ struct DeviceInfo {
   int ordinal = 0;      ///< Its number within its back end.
   /// Kernels can store to a staging slab's address, and the host sees that after a later mark.
   bool kernels_reach_staging = false;
+  bool commits_on_touch = false;  ///< Whether it offers MemoryKind::lazy.
 };
 
 /// The settings of an executor that its device needs.
@@ -58,6 +59,7 @@ struct DeviceOptions {
 enum class MemoryKind : std::uint8_t {
   device,   ///< What kernels use.
   staging,  ///< Host memory that copies can reach.
+  lazy,     ///< Device memory that starts as zeros, and takes room only where it is written.
 };
 
 /// One large piece of memory.

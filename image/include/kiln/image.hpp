@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <kiln/export.hpp>
+#include <kiln/shape.hpp>
 #include <string>
 #include <vector>
 
@@ -23,9 +24,13 @@ struct KILN_API Target {
 /// What a variant takes for granted about one argument.
 struct Assumptions {
   bool unit_stride = false;  ///< A view whose elements are adjacent along the last axis.
-  bool unaliased = false;    ///< A view that overlaps no other, unless both are read-only.
+  bool unaliased = false;    ///< A view or field that overlaps no other, unless both are read-only.
   bool fixed = false;        ///< A Const whose bytes, zero-extended, are `value`.
   std::uint64_t value = 0;
+  std::vector<std::uint32_t> layout;  ///< A field's abi::FieldLayout and levels, unless empty.
+  /// A field in which each box of a listed launch is adjacent cells of one block, as are all the
+  /// boxes that lie whole boxes away.
+  bool tiled = false;
 
   friend bool operator==(const Assumptions&, const Assumptions&) = default;
 };
@@ -39,6 +44,9 @@ struct KILN_API Variant {
   /// Each view's address and strides are multiples of the greatest power of two, up to 16, that
   /// divides the size of its element.
   bool aligned = false;
+  /// It serves listed launches, such as those over a field's active cells, and no others.
+  bool listed = false;
+  Shape box;  ///< The extents of a listed launch, unless it has rank 0.
 
   /// Whether code for this variant is right for a launch of which `facts` holds.
   bool serves(const Variant& facts) const;

@@ -16,17 +16,20 @@ enum class ParameterKind : std::uint8_t {
   sum,       ///< Sum<T>.
   min,       ///< Min<T>.
   max,       ///< Max<T>.
-  pack,      ///< A struct or array that holds any of the five above; passed with kiln::pack.
+  pack,      ///< A struct or array that holds any of the others; passed with kiln::pack.
+  field,     ///< Field<T, Rank>.
 };
 
 /// One parameter of a kernel, or one member of a pack.
 struct KILN_API Parameter {
   std::string name;  ///< The elements of an array are named "[0]", "[1]" and so on.
   ParameterKind kind = ParameterKind::value;
-  ElementType element;             ///< Unused for a pack.
-  int rank = 0;                    ///< Of a view.
-  bool writable = false;           ///< True for reductions and for views of non-const elements.
+  ElementType element;    ///< Unused for a pack.
+  int rank = 0;           ///< Of a view or a field.
+  bool writable = false;  ///< True for reductions and for views and fields of non-const elements.
   std::vector<Parameter> members;  ///< Of a pack.
+  bool activates = false;          ///< Whether the kernel can activate cells of this field.
+  bool deactivates = false;
 
   /// Such as "View<const float32, 2>".
   std::string type_name() const;

@@ -4,6 +4,7 @@
 #include <kiln/kernel/atomic.hpp>
 #include <kiln/kernel/const.hpp>
 #include <kiln/kernel/decomposition.hpp>
+#include <kiln/kernel/field.hpp>
 #include <kiln/kernel/index.hpp>
 #include <kiln/kernel/mat.hpp>
 #include <kiln/kernel/math.hpp>

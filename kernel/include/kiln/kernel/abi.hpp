@@ -22,6 +22,23 @@ struct LaunchHeader {
   std::int64_t extent[kMaxRank];  ///< Items on each axis; 1 on axes past the kernel's rank.
 };
 
+/// A listed launch runs its extents, as a box, once for each entry of a list in device memory. In
+/// place of an origin, its header has the address of the 32-bit count of entries, and the address
+/// of the list's address. Where that is 0, the boxes follow each other along axis 0.
+inline constexpr int kCountOrigin = 0;
+inline constexpr int kListOrigin = 1;
+
+struct ListEntry {
+  std::int32_t at[kMaxRank];  ///< The box's first index, with its last axis in the last place.
+  /// Bit i says whether the box has the items at i along its last axis. A box that is wider than
+  /// 32 has them all.
+  std::uint32_t mask;
+  // The rest is for the list's field.
+  std::uint32_t node;    ///< The node that holds what lies below the entry.
+  std::uint32_t index;   ///< Among its level's entries, in the node that holds those.
+  std::uint32_t parent;  ///< That node, if it is not `node`.
+};
+
 /// The part of the result buffer that every wait reads.
 struct ResultStatus {
   std::uint32_t failed;  ///< Claimed by compare-and-swap. While it is set, launches do nothing.

@@ -1,0 +1,117 @@
+// A field's memory, and the lock-free pools of its nodes.
+#pragma once
+
+#include <cstdint>
+#include <kiln/kernel/atomic.hpp>
+#include <kiln/kernel/check.hpp>
+#include <kiln/kernel/field_abi.hpp>
+
+namespace kiln::kernel_detail {
+
+/// Every atomic here is relaxed. That is enough, since a free node is zero from an earlier launch,
+/// so publishing one orders nothing.
+struct FieldStorage {
+  using Word = std::uint32_t;
+
+  // The compiler builds a kernel's fields from this layout.
+  char* base;  // Of the abi::FieldState. All that changes is reached from here.
+  const abi::PoolPlaces* places;
+  const abi::FieldLayout* layout;
+  std::int64_t label;
+
+  const abi::FieldLevel& level(Word number) const {
+    return reinterpret_cast<const abi::FieldLevel*>(layout + 1)[number];
+  }
+  abi::FieldState& state() const { return *reinterpret_cast<abi::FieldState*>(base); }
+  abi::LevelState& state_of(Word pool) const {
+    return reinterpret_cast<abi::LevelState*>(base + sizeof(abi::FieldState))[pool];
+  }
+  std::uint64_t node_bytes(Word pool) const {
+    return pool == 0 ? layout->root_bytes : level(pool - 1).child_bytes;
+  }
+  char* node(Word pool, Word id) const {
+    return base + places[pool].nodes + (id * node_bytes(pool));
+  }
+  Word* tags(Word pool) const { return reinterpret_cast<Word*>(base + places[pool].tags); }
+  Word* free_ids(Word pool) const { return reinterpret_cast<Word*>(base + places[pool].free); }
+  abi::ListEntry* entries(Word pool) const {
+    return reinterpret_cast<abi::ListEntry*>(base + places[pool].entries);
+  }
+
+  static bool is_node(Word slot) { return static_cast<std::int32_t>(slot) > 0; }
+
+  /// Many items set one flag, and a load leaves its cache line shared.
+  static void raise(Word& flag) {
+    if (atomic_load(flag) == 0) atomic_exchange(flag, 1);
+  }
+
+  /// Gives a slot a node, unless another item does, and returns its id. `seen` is what the slot
+  /// held, and `entry` what the list gets.
+  ///
+  /// Items that race for a slot first agree on a ticket, by a swap on the slot. From that ticket
+  /// they all try the same nodes in the same order, and so claim one between them, however long any
+  /// of them pauses.
+  Word claim(Word pool, Word& slot, Word seen, abi::ListEntry entry) const {
+    abi::Pool& counts = state_of(pool).pool;
+    do {
+      if (seen == 0) {
+        const Word ticket = atomic_add(counts.tickets, 1);
+        seen = atomic_compare_and_swap(slot, 0, ticket | abi::kPendingSlot);
+        if (seen == 0) {
+          seen = ticket | abi::kPendingSlot;
+          atomic_add(counts.wanted, 1);
+        }
+      }
+      if (!is_node(seen)) {
+        entry.node = find_free(pool, seen);
+        const Word before = atomic_compare_and_swap(slot, seen, entry.node);
+        if (before == seen && entry.node != 0) {
+          entries(pool)[atomic_add(counts.live, 1)] = entry;
+          raise(state().changed);
+        }
+        // By a load, so that no optimiser can move the failure ahead of another lane's swap.
+        if (atomic_load(tags(pool)[entry.node]) != seen) run_out(pool);
+        seen = before == seen ? entry.node : before;
+      }
+    } while (!is_node(seen));
+    return seen;
+  }
+
+ private:
+  // The node that bears `tag`, which is the first free one on its way. 0 if the pool is too small.
+  Word find_free(Word pool, Word tag) const {
+    // Tickets follow each other, which keeps memory dense. Jumps lead out of a full stretch.
+    constexpr Word kJumps = 16;
+    abi::Pool& counts = state_of(pool).pool;
+    const Word capacity = places[pool].capacity;
+    const Word choices = counts.free_count + (capacity - counts.fresh);
+    // Past this, two activations could have one tag.
+    if (choices == 0 || atomic_load(counts.tickets) >= abi::kPendingSlot) return 0;
+    Word position = tag - abi::kPendingSlot;
+    Word mixed = tag;
+    for (Word tries = 0; tries < choices + kJumps; ++tries) {
+      position %= choices;
+      const Word id = position < counts.free_count
+                          ? free_ids(pool)[position]
+                          : counts.fresh + 1 + (position - counts.free_count);
+      const Word owner = atomic_compare_and_swap(tags(pool)[id], 0, tag);
+      if (owner == 0) atomic_max(counts.high, id);
+      if (owner == 0 || owner == tag) return id;
+      if (atomic_load(counts.wanted) > capacity) break;
+      mixed = (mixed ^ (mixed >> 15U)) * 0x2c1b3c6dU + tries;
+      position = tries < kJumps ? mixed ^ (mixed >> 16U) : position + 1;
+    }
+    return 0;
+  }
+
+  [[noreturn]] void run_out(Word pool) const {
+    const std::uint64_t words[] = {static_cast<std::uint64_t>(label), pool - 1,
+                                   places[pool].capacity, node_bytes(pool)};
+    fail_with_words(
+        "{} ran out of blocks on level {}: its pool holds {} of {} bytes each. It grows at this "
+        "wait if memory allows; reserve() sizes it ahead",
+        "vuuu", words);
+  }
+};
+
+}  // namespace kiln::kernel_detail
