@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-foreach(name arrays extra mpm)
+foreach(name arrays extra mpm sparse)
   file(READ kernels/${name}.cpp ${name}_source)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels/${name}.cpp)
 endforeach()
@@ -22,6 +22,7 @@ add_library(kiln_bench STATIC
   report.cpp
   results.cpp
   scaling.cpp
+  sparse.cpp
   stand_in.cpp
   startup.cpp
   workloads.cpp

@@ -3,6 +3,7 @@
 
 #include "benchmarks/extra_inputs.hpp"
 #include "benchmarks/references.hpp"
+#include "benchmarks/sparse.hpp"
 #include "benchmarks/tensors.hpp"
 #include "benchmarks/workloads.hpp"
 
@@ -71,12 +72,13 @@ Instance sph(const Executor& executor, const Module& module, int side) {
 
 constexpr KernelFile kExtra = KernelFile::extra;
 
-constexpr std::array<Workload, 5> kWorkloads{{
+constexpr std::array<Workload, 6> kWorkloads{{
     {"raymarch", kExtra, raymarch, {384, 7}, std::nullopt, {21, 3}, reference::raymarch, 2},
     {"histogram", kExtra, histogram, {1 << 22, 11}, std::nullopt, {4099, 3}, reference::histogram},
     {"lbm", kExtra, lbm, {768, 11}, std::nullopt, {21, 3}, reference::lbm, 2},
     {"spmv", kExtra, spmv, {1 << 18, 11}, std::nullopt, {1031, 3}, reference::spmv},
     {"sph", kExtra, sph, {40, 11}, std::nullopt, {7, 3}, reference::sph, 3},
+    {"sparse_wide", KernelFile::sparse, sparse_wide, kSparseFull, kSparseCheck, kSparseQuick, reference::sparse},
 }};
 
 }  // namespace

@@ -36,6 +36,7 @@ std::optional<Settings> scalar_twin(Settings settings) {
 Module open_module(const Executor& executor, KernelFile file, Settings settings) {
   const CompileOptions options = options_for(settings);
   if (file == KernelFile::mpm) return executor.compile(kMpmSource, options, "mpm.cpp");
+  if (file == KernelFile::sparse) return executor.compile(kSparseSource, options, "sparse.cpp");
   if (file == KernelFile::extra) return executor.compile(kExtraSource, options, "extra.cpp");
   return executor.compile(kArraysSource, options, "arrays.cpp");
 }

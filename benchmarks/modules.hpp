@@ -22,9 +22,10 @@ std::optional<Settings> settings_named(std::string_view name);
 std::optional<Settings> scalar_twin(Settings settings);
 
 /// The files of benchmarks/kernels/.
-enum class KernelFile { arrays, mpm, extra };
+enum class KernelFile { arrays, mpm, sparse, extra };
 extern const std::string_view kArraysSource;
 extern const std::string_view kMpmSource;
+extern const std::string_view kSparseSource;
 extern const std::string_view kExtraSource;
 
 Module open_module(const Executor& executor, KernelFile file, Settings settings);

@@ -21,15 +21,16 @@ struct Candidate {
 };
 
 std::vector<Candidate> candidates() {
+  const Words dense{"triad", "dot", "heat", "nbody", "mandelbrot", "lognormal", "mpm", "launch"};
   return {
       {"openmp-gcc", "openmp-gcc"},
       {"openmp-clang", "openmp-clang"},
-      {"openmp-tuned", "openmp-tuned", "", "", {"triad", "mandelbrot", "mpm"}},
+      {"openmp-tuned", "openmp-tuned", "", "", {"triad", "mandelbrot", "mpm", "sparse"}},
       {"taichi", "peer_taichi.py", "taichi"},
-      {"warp", "peer_warp.py", "warp"},
-      {"numba", "peer_numba.py", "numba"},
+      {"warp", "peer_warp.py", "warp", "", dense},
+      {"numba", "peer_numba.py", "numba", "", dense},
       {"ispc", "peer_ispc.py", "numpy", "ispc", {"heat", "nbody", "mandelbrot", "lognormal"}},
-      {.name = "cuda", .file = "cuda", .backend = "cuda"},
+      {.name = "cuda", .file = "cuda", .only = dense, .backend = "cuda"},
       // Taichi's dispatches for triad, dot and heat pass the limits of some drivers.
       {.name = "taichi-vulkan",
        .file = "peer_taichi_vulkan.py",

@@ -11,6 +11,8 @@ namespace {
 using Names = std::vector<std::string_view>;
 
 constexpr std::string_view kLaunch = "launch";
+constexpr std::string_view kSparse = "sparse";
+constexpr std::string_view kSparseWide = "sparse_wide";
 
 // Over the least time among `runners`. A wrong answer's time means nothing, so it has no ratio.
 Ratios divide(const Results& results, std::string label, std::string_view own_settings,
@@ -31,6 +33,8 @@ Ratios divide(const Results& results, std::string label, std::string_view own_se
 
 void set_targets(Ratios& ratios) {
   if (ratios.label == "taichi") ratios.most_mean = 0.25;
+  if (ratios.label == "taichi") ratios.most_sparse = 0.5;
+  if (ratios.label == "openmp-tuned") ratios.most_sparse = 1.25;
   if (ratios.label == "openmp-tuned" || ratios.label == "glsl") ratios.most_each = 1.1;
   if (ratios.label == "taichi-vulkan" || ratios.label == "cuda") ratios.most_each = 1.0;
 }
@@ -45,7 +49,7 @@ std::optional<double> Ratios::geometric_mean() const {
   double log_sum = 0;
   int count = 0;
   for (const auto& [workload, ratio] : by_workload) {
-    if (workload == kLaunch) continue;
+    if (workload == kLaunch || workload.starts_with(kSparse)) continue;
     log_sum += std::log(ratio);
     ++count;
   }
@@ -56,7 +60,8 @@ std::optional<double> Ratios::geometric_mean() const {
 std::vector<std::string> Ratios::missed() const {
   std::vector<std::string> names;
   for (const auto& [workload, ratio] : by_workload) {
-    if (most_each && ratio > *most_each) names.push_back(workload);
+    const std::optional<double> most = workload == kSparse && most_sparse ? most_sparse : most_each;
+    if (most && ratio > *most) names.push_back(workload);
   }
   if (most_mean && geometric_mean() > most_mean) names.emplace_back("geomean");
   return names;
@@ -89,6 +94,12 @@ std::vector<Ratios> ratios_between_settings(const Results& results) {
       between("checks on over checks off", Settings::defaults, Settings::unchecked),
       between("lanes over scalar, peer", Settings::peer, Settings::peer_scalar),
       between("lanes over scalar, default", Settings::defaults, Settings::default_scalar)};
+  Ratios& wide = rows.emplace_back(Ratios{"wide over usual domain"});
+  const Result* usual = find_result(results, std::string(kSparse), kKiln, name_of(Settings::peer));
+  const Result* wider = find_result(results, std::string(kSparseWide), kKiln, name_of(Settings::peer));
+  if (usual != nullptr && wider != nullptr && usual->correct && wider->correct) {
+    wide.by_workload[wider->workload] = wider->seconds / usual->seconds;
+  }
   rows[0].most_mean = 1.15;
   rows[1].most_each = rows[2].most_each = 1.0;
   drop_empty(rows);

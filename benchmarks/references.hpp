@@ -12,6 +12,7 @@ double nbody(Size size);
 double mandelbrot(Size size);
 double lognormal(Size size);
 double mpm(Size size);
+double sparse(Size size);
 double launch(Size size);
 
 double raymarch(Size size);

@@ -54,8 +54,10 @@ void print_times(const Results& results, const Names& workloads, std::ostream& o
 std::string verdict(const Ratios& row) {
   if (!row.most_each && !row.most_mean) return "";
   const Names missed = row.missed();
-  return fmt::format("  {} {:.2f}{}{}", row.most_each ? "each" : "geomean",
+  const bool has_sparse = row.most_sparse && row.by_workload.contains("sparse");
+  return fmt::format("  {} {:.2f}{}{}{}", row.most_each ? "each" : "geomean",
                      row.most_each.value_or(row.most_mean.value_or(0)),
+                     has_sparse ? fmt::format(", sparse {:.2f}", *row.most_sparse) : "",
                      missed.empty() ? "" : ", missed by ", fmt::join(missed, " "));
 }
 
@@ -83,7 +85,7 @@ void print_tables(const Results& results, std::string_view settings, std::ostrea
   if (const std::string_view own = name_of(Settings::defaults); settings != own) {
     // The peers keep their fast math and make no checks, so no target is set here.
     std::vector<Ratios> rows = ratios_to_peers(results, own);
-    for (Ratios& row : rows) row.most_each = row.most_mean = std::nullopt;
+    for (Ratios& row : rows) row.most_each = row.most_mean = row.most_sparse = std::nullopt;
     print_ratios(fmt::format(kTitle, own), rows, workloads, out);
   }
   print_ratios("Kiln's time with some settings over its time with others",

@@ -60,7 +60,8 @@ void measure_scaling(const Options& options, std::ostream& out) {
         << fmt::format(kLine, "", "speed-up from a 2nd thread", "time per item, at 10x over at 1x");
   }
   for (const std::string& name : options.workloads) {
-    if (name == "launch") continue;  // It times no kernel.
+    // The one times no kernel, and the other is itself a trial of scale.
+    if (name == "launch" || name == "sparse_wide") continue;
     const auto [one, two, large] = run_trials(find_workload(name), options);
     const double speed_up = one.seconds_per_work / two.seconds_per_work;
     const double growth = large.seconds_per_work / two.seconds_per_work;

@@ -8,6 +8,7 @@
 
 #include "benchmarks/peers.hpp"
 #include "benchmarks/process.hpp"
+#include "benchmarks/sparse.hpp"
 #include "benchmarks/stand_in.hpp"
 #include "benchmarks/status.hpp"
 #include "benchmarks/workloads.hpp"
@@ -122,7 +123,12 @@ std::vector<StartupFigure> measure_startup(const Options& options, std::ostream&
     warm.target = 0.05 * taichi.warm_seconds;
     memory.taichi = taichi.peak_megabytes;
   }
-  return {cold, warm, memory};
+  const Executor executor(options.device);
+  if (!executor.info().commits_on_touch) return {cold, warm, memory};
+  const SparseMemory field = measure_sparse_memory(executor, options.quick ? kSparseQuick : kSparseFull);
+  StartupFigure touched{"sparse_field_memory", "MB", field.touched_bytes / kMegabyte};
+  touched.target = 1.25 * field.needed_bytes / kMegabyte;
+  return {cold, warm, memory, touched};
 }
 
 void run_probe(const Options& options, std::ostream& out) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "benchmarks/references.hpp"
+#include "benchmarks/sparse.hpp"
 #include "benchmarks/status.hpp"
 #include "benchmarks/tensors.hpp"
 
@@ -119,7 +120,7 @@ constexpr KernelFile kArrays = KernelFile::arrays;
 
 // Quick sizes are no multiples of a vector's width, so that they reach the ends of loops too.
 // That of mandelbrot has no pixel so near the set's edge that rounding moves its count far.
-constexpr std::array<Workload, 8> kWorkloads{{
+constexpr std::array<Workload, 9> kWorkloads{{
     {"triad", kArrays, triad, {1 << 25, 21}, 4.83305401, {4099, 3}, reference::triad},
     {"dot", kArrays, dot, {1 << 24, 21}, 4194658.15, {4099, 3}, reference::dot},
     {"heat", kArrays, heat, {256, 21}, 0.262039142, {21, 3}, reference::heat, 3},
@@ -127,6 +128,7 @@ constexpr std::array<Workload, 8> kWorkloads{{
     {"mandelbrot", kArrays, mandelbrot, {2048, 7}, 16144.8982, {21, 3}, reference::mandelbrot, 2},
     {"lognormal", kArrays, lognormal, {1 << 22, 21}, 1.1332182, {4099, 3}, reference::lognormal},
     {"mpm", KernelFile::mpm, mpm, {256, 301}, 0.0686410159, {30, 31}, reference::mpm, 2},
+    {"sparse", KernelFile::sparse, sparse, kSparseFull, kSparseCheck, kSparseQuick, reference::sparse},
     {"launch", kArrays, launch, {1000, 11}, 144000000, {10, 3}, reference::launch},
 }};
 

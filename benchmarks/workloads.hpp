@@ -1,4 +1,4 @@
-// The workloads of baselines/openmp.cpp and five more, written with Kiln.
+// The workloads of baselines/openmp.cpp and six more, written with Kiln.
 #pragma once
 
 #include <functional>

@@ -22,6 +22,7 @@ using llvm::Value;
 constexpr llvm::StringRef kCellMark = "__kiln_field_cell";
 constexpr llvm::StringRef kAnswerMark = "__kiln_field_answer";
 constexpr llvm::StringRef kChangeMark = "__kiln_field_change";
+constexpr llvm::StringRef kWordMark = "__kiln_field_word";
 // The further operands of a cell's mark.
 constexpr unsigned kWritable = 6;
 constexpr unsigned kLabel = 7;
@@ -47,6 +48,8 @@ void check_type(const llvm::CallInst& call) {
   } else if (is_answer_mark(call)) {
     expected = llvm::FunctionType::get(
         number, {pointer, number, number, number, number, number, number}, false);
+  } else if (calls(call, kWordMark)) {
+    expected = llvm::FunctionType::get(number, {pointer}, false);
   }
   if (call.getFunctionType() != expected) refuse(call, "this function is Kiln's own to call");
 }
@@ -173,16 +176,12 @@ void note_change(const llvm::CallInst& call, const Fields& fields) {
 }
 
 // While no item changes the trees, their loads can be merged, moved and cached.
-void relax_walks(llvm::Function& item, const Fields& fields) {
-  for (Instruction& instruction : llvm::instructions(item)) {
-    auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
-    if (load == nullptr || !load->isAtomic()) continue;
-    llvm::SmallVector<const Value*> objects;
-    llvm::getUnderlyingObjects(load->getPointerOperand(), objects, nullptr, 0);
-    if (llvm::all_of(objects, [&](const Value* object) { return fields.contains(object); })) {
-      load->setAtomic(llvm::AtomicOrdering::NotAtomic);
-    }
-  }
+void load_word(llvm::CallInst& mark, bool trees_change) {
+  llvm::LoadInst* load = llvm::IRBuilder<>(&mark).CreateAlignedLoad(
+      mark.getType(), mark.getArgOperand(0), llvm::Align::Of<std::uint32_t>());
+  if (trees_change) load->setAtomic(llvm::AtomicOrdering::Monotonic);
+  mark.replaceAllUsesWith(load);
+  mark.eraseFromParent();
 }
 
 }  // namespace
@@ -197,12 +196,18 @@ void read_field_marks(llvm::Function& item, Signature& signature) {
   find_fields(signature.parameters, next, fields);
 
   std::vector<llvm::CallInst*> cells;
+  std::vector<llvm::CallInst*> words;
   bool changes = false;
   for (Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(item))) {
     const bool is_change = calls(instruction, kChangeMark);
-    if (!is_change && !is_cell_mark(instruction) && !is_answer_mark(instruction)) continue;
+    const bool is_word = calls(instruction, kWordMark);
+    if (!is_change && !is_word && !is_cell_mark(instruction) && !is_answer_mark(instruction)) continue;
     auto& call = llvm::cast<llvm::CallInst>(instruction);
     check_type(call);
+    if (is_word) {
+      words.push_back(&call);
+      continue;
+    }
     if (is_change) {
       note_change(call, fields);
       changes = true;
@@ -217,8 +222,8 @@ void read_field_marks(llvm::Function& item, Signature& signature) {
     callee.setDoesNotThrow();
     callee.setWillReturn();
   }
+  for (llvm::CallInst* word : words) load_word(*word, changes);
   WriteGuards(cells).add();
-  if (!changes) relax_walks(item, fields);
 }
 
 bool remove_field_marks(llvm::Function& item) {

@@ -1,11 +1,6 @@
 // Simulates a dam break, checks its physics at every frame, and saves the frames as PNG files.
-#include <png.h>
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <array>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <filesystem>
@@ -13,39 +8,24 @@
 #include <stdexcept>
 #include <string>
 
+#include "common/picture.hpp"
+#include "common/program.hpp"
 #include "fluid.hpp"
 
 namespace {
 
+using examples::Clock;
+using examples::seconds_since;
 using mpm2d::Fluid;
 using mpm2d::Measurement;
-using Clock = std::chrono::steady_clock;
 
 struct Options {
   std::string device = "auto";
   int frames = 120;
   int particles = 16'000;
   std::string output = "frames";
-  std::string kernels = MPM2D_KERNELS;
+  std::string kernels = EXAMPLE_KERNELS;
 };
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-void save_frame(const Fluid& fluid, const std::filesystem::path& folder, int frame) {
-  std::array<char, 32> name{};
-  std::snprintf(name.data(), name.size(), "frame_%04d.png", frame);
-  const std::string path = folder / name.data();
-  png_image image{.version = PNG_IMAGE_VERSION,
-                  .width = Fluid::kPictureWidth,
-                  .height = Fluid::kPictureHeight,
-                  .format = PNG_FORMAT_RGB,
-                  .flags = PNG_IMAGE_FLAG_FAST};
-  if (png_image_write_to_file(&image, path.c_str(), 0, fluid.draw().data(), 0, nullptr) == 0) {
-    throw std::runtime_error("cannot write " + path + ": " + image.message);
-  }
-}
 
 // Each condition is written so that NaN fails it.
 void check_physics(const Measurement& now, double least_energy, int frame) {
@@ -57,22 +37,13 @@ void check_physics(const Measurement& now, double least_energy, int frame) {
   require(now.energy < 1.01 * least_energy, "the energy grew");
 }
 
-// A terminal gets one line that is rewritten, and a log gets ten.
-void show_progress(int frame, int frames, double steps_per_second) {
-  const bool terminal = isatty(STDOUT_FILENO) != 0;
-  if (!terminal && frame != frames && frame % ((frames + 9) / 10) != 0) return;
-  const std::string bar(std::size_t{30} * frame / frames, '#');
-  std::printf("[%-30s] frame %d of %d, %.0f steps/s%s", bar.c_str(), frame, frames,
-              steps_per_second, terminal && frame != frames ? "  \r" : "\n");
-  std::fflush(stdout);
-}
-
 void simulate(const Options& options) {
   const Clock::time_point start = Clock::now();
   const kiln::Executor executor(options.device);
   const Fluid fluid(executor, options.kernels, options.particles);
   const double first_energy = fluid.measure().energy;
-  std::filesystem::create_directories(options.output);
+  const std::filesystem::path folder = options.output;
+  std::filesystem::create_directories(folder);
   std::printf("%d particles on %s (%s), ready in %.2f s\n", options.particles,
               executor.info().id.c_str(), executor.info().name.c_str(), seconds_since(start));
 
@@ -87,17 +58,18 @@ void simulate(const Options& options) {
     stepping_seconds += seconds_since(frame_start);
     steps += fluid.steps_per_frame();
 
-    save_frame(fluid, options.output, frame);
+    examples::save_png(folder / examples::frame_name(frame, ".png"), Fluid::kPictureWidth,
+                       Fluid::kPictureHeight, fluid.draw(), examples::Compression::fast);
     now = fluid.measure();
     check_physics(now, least_energy, frame);
     least_energy = std::min(least_energy, now.energy);
-    show_progress(frame, options.frames, steps / stepping_seconds);
+    examples::show_progress(frame, options.frames, steps / stepping_seconds);
   }
   std::printf("%.0f steps in %.2f s: %.0f steps per second, drawing aside\n", steps,
               stepping_seconds, steps / stepping_seconds);
   std::printf("Physics holds: %.3f%% of the mass and %.0f%% of the energy remain in the tank\n",
               100 * now.mass_share, 100 * now.energy / first_energy);
-  std::printf("Frames are in %s\n", std::filesystem::absolute(options.output).c_str());
+  std::printf("Frames are in %s\n", std::filesystem::absolute(folder).c_str());
 }
 
 }  // namespace

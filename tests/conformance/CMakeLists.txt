@@ -8,10 +8,10 @@ target_compile_definitions(conformance_support PRIVATE
 target_link_libraries(conformance_support PUBLIC kiln kiln_kernel)
 
 add_executable(test-conformance
-  atomics_test.cpp failures_test.cpp field_model.cpp field_model_test.cpp
+  atomics_test.cpp failures_test.cpp field_model.cpp field_model_test.cpp fields_test.cpp
   language_test.cpp linear_algebra_test.cpp math_test.cpp
   queue_test.cpp random_test.cpp reductions_test.cpp views_test.cpp)
-target_link_libraries(test-conformance PRIVATE conformance_support GTest::gtest_main)
+target_link_libraries(test-conformance PRIVATE conformance_support GTest::gmock GTest::gtest_main)
 
 foreach(device IN LISTS KILN_CONFORMANCE_DEVICES)
   gtest_discover_tests(test-conformance TEST_PREFIX conformance.${device}.

@@ -260,7 +260,7 @@ class FieldModels : public Conformance {
 TEST_F(FieldModels, OneGeneralKernelServesAnyLayout) {
   ExecutorConfig config;
   config.max_variants = 0;
-  try_layouts(Executor("auto", config), 0, std::max(8, 160 / shrink()));
+  try_layouts(Executor("auto", config), 0, shrink() > 1 ? 12 : 160);
 }
 
 TEST_F(FieldModels, VariantsThatFixALayoutAgree) { try_layouts(exec, 1000, shrink() > 1 ? 2 : 4); }

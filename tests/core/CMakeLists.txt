@@ -8,6 +8,7 @@ kiln_add_test(core
     concurrency_test.cpp
     dlpack_test.cpp
     failure_test.cpp
+    field_test.cpp
     lifetime_test.cpp
     profiler_test.cpp
     recording_test.cpp

@@ -1,20 +1,6 @@
-# Runs the fluid example at a small size: as it is, or with a fault that its checks must catch.
-file(REMOVE_RECURSE ${WORK})
-file(COPY ${SOURCE}/model.hpp DESTINATION ${WORK})
-file(READ ${SOURCE}/kernels.cpp kernels)
+include(${CMAKE_CURRENT_LIST_DIR}/support.cmake)
 
-function(plant right wrong)
-  string(REPLACE "${right}" "${wrong}" planted "${kernels}")
-  if(planted STREQUAL kernels)
-    message(FATAL_ERROR "kernels.cpp no longer holds: ${right}")
-  endif()
-  set(kernels "${planted}" PARENT_SCOPE)
-endfunction()
-
-set(device auto)
-set(expected_status 1)
 if(CASE STREQUAL "runs")
-  set(expected_status 0)
   set(expected "frame 40 of 40.*steps per second.*Physics holds")
 elseif(CASE STREQUAL "loses_mass")
   plant("weight * r.particle_mass" "0.99f * weight * r.particle_mass")
@@ -32,20 +18,9 @@ else()
   message(FATAL_ERROR "no case is named ${CASE}")
 endif()
 
-file(WRITE ${WORK}/kernels.cpp "${kernels}")
-execute_process(
-  COMMAND ${PROGRAM} --device ${device} --particles 1000 --frames 40 --output ${WORK}/frames
-          --kernels ${WORK}/kernels.cpp
-  RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
-if(NOT status STREQUAL expected_status OR NOT output MATCHES "${expected}")
-  message(FATAL_ERROR "expected status ${expected_status} and '${expected}', got ${status}:\n${output}")
-endif()
+run_example("${expected}" --particles 1000 --frames 40)
 
 if(CASE STREQUAL "runs")
-  file(READ ${WORK}/frames/frame_0040.png signature LIMIT 4 HEX)
-  file(SHA256 ${WORK}/frames/frame_0001.png first)
-  file(SHA256 ${WORK}/frames/frame_0040.png last)
-  if(NOT signature STREQUAL "89504e47" OR first STREQUAL last)
-    message(FATAL_ERROR "the frames are not PNG files of a moving fluid")
-  endif()
+  expect_png(frame_0040.png)
+  expect_motion(frame_0001.png frame_0040.png)
 endif()

@@ -27,6 +27,7 @@ std::vector<Launched> launched_on(const std::string& target) {
 
   std::vector<Launched> launched;
   for (const Workload& workload : workloads()) {
+    if (workload.name == "sparse") continue;  // It has no twin.
     const auto device = std::make_shared<ImageCollector>(info);
     const Executor executor(device);
     const Module module = open_module(executor, workload.kernels, Settings::peer);

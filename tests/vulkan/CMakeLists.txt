@@ -60,5 +60,9 @@ kiln_lavapipe_test(conformance.discrete COMMAND test-conformance --gtest_filter=
 if(TARGET mpm2d)
   kiln_lavapipe_test(mpm2d COMMAND mpm2d --device vulkan --particles 1000 --frames 10
                                    --output ${CMAKE_CURRENT_BINARY_DIR}/frames)
+  kiln_lavapipe_test(mpm3d COMMAND mpm3d --device vulkan --particles 256 --frames 25
+                                   --output ${CMAKE_CURRENT_BINARY_DIR}/mpm3d)
+  kiln_lavapipe_test(neighbours COMMAND neighbours --device vulkan --particles 4000
+                                        --output ${CMAKE_CURRENT_BINARY_DIR}/neighbours)
 endif()
 add_subdirectory(target)

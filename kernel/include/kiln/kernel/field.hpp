@@ -161,7 +161,7 @@ class Field {
     check_lists();
     const Word number = layout().levels - 1;
     const typename Tree::Spot spot = tree_.find(checked(list), number);
-    const Word length = atomic_load(spot.marks(tree_.level(number))[spot.index]);
+    const Word length = Tree::read(spot.marks(tree_.level(number))[spot.index]);
     // Appends to a full list count for a moment.
     return length < extent(N - 1) ? length : extent(N - 1);
   }

@@ -52,33 +52,28 @@ struct FieldStorage {
   /// they all try the same nodes in the same order, and so claim one between them, however long any
   /// of them pauses.
   Word claim(Word pool, Word& slot, Word seen, abi::ListEntry entry) const {
-    abi::Pool& counts = state_of(pool).pool;
     do {
-      if (seen == 0) {
-        const Word ticket = atomic_add(counts.tickets, 1);
-        seen = atomic_compare_and_swap(slot, 0, ticket | abi::kPendingSlot);
-        if (seen == 0) {
-          seen = ticket | abi::kPendingSlot;
-          atomic_add(counts.wanted, 1);
-        }
-      }
+      if (seen == 0) seen = agree_on_tag(pool, slot);
       if (!is_node(seen)) {
         entry.node = find_free(pool, seen);
-        const Word before = atomic_compare_and_swap(slot, seen, entry.node);
-        if (before == seen && entry.node != 0) {
-          entries(pool)[atomic_add(counts.live, 1)] = entry;
-          raise(state().changed);
-        }
-        // By a load, so that no optimiser can move the failure ahead of another lane's swap.
-        if (atomic_load(tags(pool)[entry.node]) != seen) run_out(pool);
-        seen = before == seen ? entry.node : before;
+        seen = publish(pool, slot, seen, entry);
       }
     } while (!is_node(seen));
     return seen;
   }
 
- private:
-  // The node that bears `tag`, which is the first free one on its way. 0 if the pool is too small.
+  /// The first step of a claim. Returns what the slot holds afterwards.
+  Word agree_on_tag(Word pool, Word& slot) const {
+    abi::Pool& counts = state_of(pool).pool;
+    const Word tag = atomic_add(counts.tickets, 1) | abi::kPendingSlot;
+    const Word before = atomic_compare_and_swap(slot, 0, tag);
+    if (before != 0) return before;
+    atomic_add(counts.wanted, 1);
+    return tag;
+  }
+
+  /// The second: the node that bears `tag`, which is the first free one on its way. 0 if the pool
+  /// is too small.
   Word find_free(Word pool, Word tag) const {
     // Tickets follow each other, which keeps memory dense. Jumps lead out of a full stretch.
     constexpr Word kJumps = 16;
@@ -104,6 +99,19 @@ struct FieldStorage {
     return 0;
   }
 
+  /// The third. Returns what the slot holds afterwards.
+  Word publish(Word pool, Word& slot, Word tag, const abi::ListEntry& entry) const {
+    const Word before = atomic_compare_and_swap(slot, tag, entry.node);
+    if (before == tag && entry.node != 0) {
+      entries(pool)[atomic_add(state_of(pool).pool.live, 1)] = entry;
+      raise(state().changed);
+    }
+    // By a load, so that no optimiser can move the failure ahead of another lane's swap.
+    if (atomic_load(tags(pool)[entry.node]) != tag) run_out(pool);
+    return before == tag ? entry.node : before;
+  }
+
+ private:
   [[noreturn]] void run_out(Word pool) const {
     const std::uint64_t words[] = {static_cast<std::uint64_t>(label), pool - 1,
                                    places[pool].capacity, node_bytes(pool)};

@@ -8,6 +8,8 @@
 #ifdef __KILN_DEVICE__
 // Tells the compiler what the kernel does to a field, as abi::kActivates and abi::kDeactivates.
 extern "C" void __kiln_field_change(char* base, int change);
+// A load that is atomic only if the kernel does either.
+extern "C" std::uint32_t __kiln_field_word(const std::uint32_t* word);
 #endif
 
 namespace kiln::kernel_detail {
@@ -46,19 +48,28 @@ struct FieldTree : FieldStorage {
     return reinterpret_cast<Cell*>(spot.node + (std::uint64_t{spot.index} * layout->cell_bytes));
   }
 
+  /// Reads a slot, a mask or a length.
+  static Word read(const Word& word) {
+#ifdef __KILN_DEVICE__
+    return __kiln_field_word(&word);
+#else
+    return atomic_load(word);
+#endif
+  }
+
   /// Goes down `depth` levels. All that is inactive is zero, so it can go on through that.
   Spot find(const Coordinates& cell, Word depth) const {
     Spot spot = start(cell);
     for (Word number = 0; number < depth; ++number) {
       const abi::FieldLevel& here = level(number);
       if (here.kind == LevelKind::dynamic) {
-        spot.active &= spot.rest[N - 1] < atomic_load(spot.marks(here)[spot.index]);
+        spot.active &= spot.rest[N - 1] < read(spot.marks(here)[spot.index]);
       }
       spot.step(here);
       if (here.kind == LevelKind::bitmasked) {
-        spot.active &= (atomic_load(spot.marks(here)[spot.index / 32]) & bit(spot.index)) != 0;
+        spot.active &= (read(spot.marks(here)[spot.index / 32]) & bit(spot.index)) != 0;
       } else if (here.has_pool()) {
-        const Word slot = atomic_load(spot.slots()[spot.index]);
+        const Word slot = read(spot.slots()[spot.index]);
         spot.active &= is_node(slot);
         enter(spot, number, is_node(slot) ? slot : 0);
       }

@@ -25,4 +25,8 @@ endif()
 if(TARGET mpm2d)
   kiln_standin_test(cuda.mpm2d cuda COMMAND mpm2d --device cuda --particles 256 --frames 10
                                             --output ${CMAKE_CURRENT_BINARY_DIR}/frames)
+  kiln_standin_test(cuda.mpm3d cuda COMMAND mpm3d --device cuda --particles 256 --frames 5
+                                            --output ${CMAKE_CURRENT_BINARY_DIR}/mpm3d)
+  kiln_standin_test(cuda.neighbours cuda COMMAND neighbours --device cuda --particles 4000
+                                                 --output ${CMAKE_CURRENT_BINARY_DIR}/neighbours)
 endif()

@@ -22,5 +22,9 @@ foreach(major chip IN ZIP_LISTS majors chips)
   if(TARGET mpm2d)
     kiln_standin_test(${hip}.mpm2d ${hip} ENVIRONMENT ${settings}
       COMMAND mpm2d --device amdgpu --particles 256 --frames 10 --output ${hip}-frames)
+    kiln_standin_test(${hip}.mpm3d ${hip} ENVIRONMENT ${settings}
+      COMMAND mpm3d --device amdgpu --particles 256 --frames 5 --output ${hip}-frames)
+    kiln_standin_test(${hip}.neighbours ${hip} ENVIRONMENT ${settings}
+      COMMAND neighbours --device amdgpu --particles 4000 --output ${hip}-frames)
   endif()
 endforeach()
