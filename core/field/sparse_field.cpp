@@ -52,13 +52,16 @@ const Layout& SparseField::layout() const { return state_of(state_).plan().layou
 
 const ElementType& SparseField::element_type() const { return state_of(state_).plan().type(); }
 
+ActiveRange::ActiveRange(const SparseField& field, int level)
+    : state_(detail::Access::state(field)), level_(level) {}
+
 ActiveRange SparseField::active() const {
   return active(static_cast<int>(layout().levels().size()) - 1);
 }
 
 ActiveRange SparseField::active(int level) const {
   check_level(layout(), level);
-  return {state_, level};
+  return {*this, level};
 }
 
 void SparseField::deactivate_all() const { detail::deactivate_all(state_of(state_)); }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <kiln/kernel/vec.hpp>
 #include <kiln/module_file.hpp>
 #include <thread>
 
@@ -64,7 +65,7 @@ TEST_P(Fields, BadArgumentsNameTheCause) {
   EXPECT_ERROR(invalid_argument, module.kernel("weigh").launch(foreign.active(), field, exec.zeros<double>({})), "another executor");
   EXPECT_ERROR(invalid_argument, field.active(2), "no level 2");
   EXPECT_ERROR(invalid_argument, field.reserve(1, 5), "no pool");
-  EXPECT_ERROR(invalid_argument, field.fill(Vec(1.0f, 2.0f)), "cannot fill");
+  EXPECT_ERROR(invalid_argument, field.fill((Vec<float, 2>{1.0f, 2.0f})), "cannot fill");
   EXPECT_ERROR(invalid_argument, field.copy_from(exec.zeros<int>({4, 4})), "float32", "int32");
   EXPECT_ERROR(invalid_argument, field.copy_to(exec.zeros<float>({4, 4}), Shape{125, 0}), "does not lie within");
   EXPECT_ERROR(invalid_argument, field.set_cells({exec.zeros<int>({3, 2}), exec.zeros<float>({2})}), "int32[2, 2]");

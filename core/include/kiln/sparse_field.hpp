@@ -9,7 +9,6 @@
 #include <kiln/tensor.hpp>
 #include <memory>
 #include <optional>
-#include <utility>
 #include <vector>
 
 namespace kiln {
@@ -41,8 +40,8 @@ class ActiveRange {
  private:
   friend struct detail::Access;
   friend class SparseField;
-  ActiveRange(std::shared_ptr<detail::FieldState> state, int level)
-      : state_(std::move(state)), level_(level) {}
+  // Not (state, level): a range such as {0, n} would convert to that.
+  ActiveRange(const SparseField& field, int level);
 
   std::shared_ptr<detail::FieldState> state_;
   int level_;
