@@ -151,6 +151,23 @@ Value* insert_lane(llvm::IRBuilder<>& builder, Value* vector, Value* value, Valu
   return vector;
 }
 
+// A locked update waits for its line before the next can ask for its own, and on some processors
+// so does a plain one in a loop over lanes. So all lanes ask ahead.
+void prefetch_targets(Pack& pack, Instruction& instruction) {
+  auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction);
+  if (update == nullptr || !pack.plan.shapes(update->getPointerOperand()).varying() ||
+      (update->getSyncScopeID() == llvm::SyncScope::SingleThread && pack.is_full())) {
+    return;
+  }
+  llvm::IRBuilder<>& builder = pack.builder;
+  Value* cached = builder.CreateVectorSplat(pack.width, builder.CreateStackSave());
+  Value* targets = builder.CreateSelect(pack.active, pack.vector(update->getPointerOperand()), cached);
+  for (unsigned lane = 0; lane < pack.width; ++lane) {
+    builder.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder.getPtrTy()},
+                            {builder.CreateExtractElement(targets, lane), /*write=*/builder.getInt32(1), /*locality=*/builder.getInt32(3), /*data=*/builder.getInt32(1)});
+  }
+}
+
 }  // namespace
 
 bool has_vector_form(const Instruction& instruction, const Shapes& shapes) {
@@ -219,6 +236,7 @@ void emit_instruction(Pack& pack, Instruction& instruction) {
 std::vector<Value*> emit_lane_by_lane(Pack& pack, llvm::ArrayRef<Instruction*> instructions,
                                       bool loops) {
   llvm::IRBuilder<>& builder = pack.builder;
+  prefetch_targets(pack, *instructions.front());
   std::vector<llvm::AllocaInst*> results;
   for (const Instruction* instruction : instructions) {
     results.push_back(nullptr);
