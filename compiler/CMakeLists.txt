@@ -42,6 +42,7 @@ add_library(kiln_compiler SHARED
   amdgpu/elf_section.cpp
   cpu/access_pattern.cpp
   cpu/cpu_target.cpp
+  cpu/item_cost.cpp
   cpu/lanes/checks.cpp
   cpu/lanes/choices.cpp
   cpu/lanes/control.cpp
@@ -81,9 +82,7 @@ add_library(kiln_compiler SHARED
   frontend/ir_signature.cpp
   frontend/macro_shield.cpp
   gpu/addresses.cpp
-  gpu/batch.cpp
   gpu/block_reduction.cpp
-  gpu/loops.cpp
   gpu/lower.cpp
   gpu/math.cpp
   gpu/neutral_math.cpp
@@ -95,7 +94,6 @@ add_library(kiln_compiler SHARED
   passes/field_marks.cpp
   passes/flatten.cpp
   passes/guards.cpp
-  passes/item_cost.cpp
   passes/legality.cpp
   passes/lists.cpp
   passes/math_functions.cpp

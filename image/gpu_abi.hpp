@@ -10,9 +10,7 @@
 // its own origin and extents, so that every extent, and the count along z, is below 2^31.
 //
 // A kernel with reductions steps over the range by the grid's size on every axis, so any grid
-// covers it. Other kernels run one item per thread, unless their Entry has several lanes and the
-// grid has fewer threads than the range has items along batch_axis(). Then a block takes that many
-// times its usual items along that axis.
+// covers it. Other kernels run one item per thread.
 //
 // A listed launch has one piece, with blocks and a grid along x alone. It numbers the items of all
 // its boxes in a row, and steps over them by the grid's size.
@@ -42,9 +40,6 @@ constexpr bool passes_by_value(std::uint64_t argument_bytes) {
 }
 
 inline constexpr std::uint32_t kGpuMaxBlockThreads = 256;
-
-/// Rows are preferred, since what a stencil reads for one row serves the next.
-constexpr int batch_axis(int rank) { return rank < 2 ? 0 : rank - 2; }
 
 /// An entry whose `partial_bytes` is not 0 has a second kernel, named with this suffix. It has the
 /// same parameter, with the number of partials in `header.extent[0]`, and runs as one block of

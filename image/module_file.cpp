@@ -43,7 +43,7 @@ void transfer_fields(Io& io, T& x) {
     io(x.unit_stride, x.unaliased, x.fixed, x.value, x.layout, x.tiled);
   } else if constexpr (Is<T, Entry>) {
     io(x.kernel, x.variant.slots, x.variant.narrow, x.variant.aligned, x.variant.listed);
-    io(x.variant.box, x.symbol, x.partial_bytes, x.lanes, x.uneven, x.notes);
+    io(x.variant.box, x.symbol, x.partial_bytes, x.lanes, x.notes);
   } else if constexpr (Is<T, Image>) {
     io(x.target.name, x.target.features, x.debug, x.entries, x.code);
   } else if constexpr (Is<T, Dependency>) {

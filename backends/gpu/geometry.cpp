@@ -10,8 +10,6 @@ namespace {
 // Below 2^31, and a multiple of every block, so that later pieces stay aligned.
 constexpr std::int64_t kMaxPieceExtent = std::int64_t{1} << 30;
 constexpr std::uint32_t kMaxBlockDepth = 64;
-// A wave waits for its slowest item, and the items of a tile differ less than those of a row.
-constexpr std::uint32_t kCompactWidth = 8;
 
 // Items along the grid's three axes.
 struct Items {
@@ -37,29 +35,11 @@ double count_of(const Items& items) {
   return static_cast<double>(items.x) * static_cast<double>(items.y) * static_cast<double>(items.z);
 }
 
-// Threads come first: they take several items only once there are more than the device can hold.
-Dim3 choose_lanes(const Items& items, int rank, const Occupancy& occupancy) {
-  Dim3 lanes;
-  if (occupancy.max_blocks != 0 || count_of(items) <= occupancy.resident_threads) return lanes;
-  (rank < 2 ? lanes.x : lanes.y) = occupancy.lanes;
-  return lanes;
-}
-
-// Smaller blocks spread a small launch over all the multiprocessors.
-std::uint32_t choose_threads(const Items& items, const Occupancy& occupancy, std::uint32_t wave) {
-  std::uint32_t threads = occupancy.block_threads;
-  while (threads > 2 * wave && count_of(items) < 1.0 * threads * occupancy.processors) threads /= 2;
-  return threads;
-}
-
 // A wave runs along x, where memory is adjacent. The other waves make a tile, whose rows share
 // what a stencil reads, and they go back to x only where the range has no rows for them.
-Dim3 choose_block(Items items, const Dim3& lanes, const Occupancy& occupancy, std::uint32_t wave) {
-  items.x = ((items.x - 1) / lanes.x) + 1;
-  items.y = ((items.y - 1) / lanes.y) + 1;
-  const std::uint32_t threads = choose_threads(items, occupancy, wave);
+Dim3 choose_block(const Items& items, std::uint32_t threads, std::uint32_t wave) {
   Dim3 block;
-  block.x = cover(items.x, occupancy.uneven ? kCompactWidth : wave);
+  block.x = cover(items.x, wave);
   block.y = cover(items.y, threads / block.x);
   block.z = cover(items.z, std::min(threads / (block.x * block.y), kMaxBlockDepth));
   const std::uint32_t rows = block.y * block.z;
@@ -80,8 +60,7 @@ Pieces::Pieces(const abi::LaunchHeader& whole, int rank, const Occupancy& occupa
       rank_(rank),
       max_blocks_(occupancy.max_blocks),
       max_grid_(limits.grid),
-      lanes_(choose_lanes(items_of(whole, rank), rank, occupancy)),
-      block_(choose_block(items_of(whole, rank), lanes_, occupancy, limits.wave_threads)) {
+      block_(choose_block(items_of(whole, rank), occupancy.block_threads, limits.wave_threads)) {
   if (count) {
     fit_list(*count, occupancy);
     return;
@@ -118,7 +97,7 @@ void Pieces::place(int axis, std::int64_t offset) {
 
 Dim3 Pieces::grid_for(const abi::LaunchHeader& range) const {
   const Items items = items_of(range, rank_);
-  Dim3 grid{blocks_for(items.x, block_.x * lanes_.x), blocks_for(items.y, block_.y * lanes_.y),
+  Dim3 grid{blocks_for(items.x, block_.x), blocks_for(items.y, block_.y),
             blocks_for(items.z, block_.z)};
   if (max_blocks_ == 0) return grid;
   grid.x = std::min({grid.x, max_grid_.x, max_blocks_});

@@ -30,11 +30,7 @@ struct Occupancy {
   std::uint32_t max_blocks = 0;
   /// The most items that a thread of such a kernel may step over. 0 for any number.
   std::uint32_t max_steps = 0;
-  std::uint32_t lanes = 1;  ///< As in Entry.
-  bool uneven = false;      ///< As in Entry.
-  /// The threads that the device runs at once, and its multiprocessors. 0 if they are unknown.
-  std::uint32_t resident_threads = 0;
-  std::uint32_t processors = 0;
+  std::uint32_t resident_threads = 0;  ///< Those that the device runs at once.
 };
 
 /// The pieces of a range that is not empty, each of which one grid covers. Nearly all have one.
@@ -61,7 +57,6 @@ class Pieces {
   int rank_;
   std::uint32_t max_blocks_;
   Dim3 max_grid_;
-  Dim3 lanes_;  ///< The items that a thread takes along each axis.
   Dim3 block_;
   std::optional<Dim3> list_grid_;
   std::array<std::int64_t, abi::kMaxRank> steps_{};

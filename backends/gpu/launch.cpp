@@ -55,10 +55,7 @@ Occupancy find_occupancy(Context& context, Handle function, const Entry& entry) 
   const std::uint32_t resident = static_cast<std::uint32_t>(blocks) * best / block_threads;
   return {.block_threads = block_threads,
           .max_blocks = entry.partial_bytes != 0 ? std::max(resident, 1U) : 0,
-          .lanes = static_cast<std::uint32_t>(entry.lanes),
-          .uneven = entry.uneven,
-          .resident_threads = resident * block_threads,
-          .processors = static_cast<std::uint32_t>(context.chip().info.compute_units)};
+          .resident_threads = resident * block_threads};
 }
 
 Handle address_of(const Location& location) {

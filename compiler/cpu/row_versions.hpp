@@ -6,7 +6,7 @@
 #include "compiler/cpu/access_pattern.hpp"
 #include "compiler/cpu/row.hpp"
 #include "compiler/cpu/scatter.hpp"
-#include "compiler/passes/item_cost.hpp"
+#include "compiler/cpu/item_cost.hpp"
 
 namespace kiln::compiler {
 

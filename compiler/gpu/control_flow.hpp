@@ -67,16 +67,6 @@ inline void emit_loop(llvm::IRBuilder<>& builder, llvm::Value* first, llvm::Valu
   again->setMetadata(llvm::LLVMContext::MD_loop, id);
 }
 
-/// Whether a block of an item function leads straight to a failure.
-inline bool only_fails(const llvm::BasicBlock* block) {
-  constexpr int kMostJumps = 4;
-  for (int jumps = 0; block != nullptr && jumps < kMostJumps; ++jumps) {
-    if (llvm::isa<llvm::UnreachableInst>(block->getTerminator())) return true;
-    block = block->getSingleSuccessor();
-  }
-  return false;
-}
-
 /// A variable of the builder's function, as a generic pointer.
 inline llvm::Value* add_local(llvm::IRBuilder<>& builder, llvm::Type* type) {
   llvm::BasicBlock& entry = builder.GetInsertBlock()->getParent()->getEntryBlock();

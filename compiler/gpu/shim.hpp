@@ -47,8 +47,6 @@ class GpuShim {
   /// With native waves, the fewest that one can have.
   virtual unsigned wave_threads() const = 0;
   virtual const NativeWaves* native_waves() const { return nullptr; }
-  /// Whether kernels get the batches and wave shapes of gpu_abi.hpp. It is on where it was timed.
-  virtual bool is_tuned() const { return false; }
   /// The scope of atomics that every thread of the device sees.
   virtual llvm::SyncScope::ID device_scope(llvm::LLVMContext& context) const = 0;
 

@@ -3,7 +3,6 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/gpu/batch.hpp"
 #include "compiler/gpu/block_reduction.hpp"
 #include "compiler/gpu/control_flow.hpp"
 #include "compiler/item.hpp"
@@ -26,14 +25,13 @@ constexpr int kGridAxes = 3;
 class WrapperBuilder {
  public:
   WrapperBuilder(llvm::Module& module, const GpuShim& shim, const Signature& signature,
-                 const Entry& entry, const GpuItem& item)
+                 const Entry& entry, llvm::Function& item)
       : module_(module),
         shim_(shim),
         signature_(signature),
         entry_(entry),
         layout_(lay_out_arguments(signature)),
-        item_(*item.single),
-        batch_(item.batch),
+        item_(item),
         builder_(module.getContext()) {
     for (const Slot& slot : layout_.slots) {
       if (!slot.is_reduction()) continue;
@@ -54,13 +52,6 @@ class WrapperBuilder {
     const Slot* slot;
     std::uint64_t offset;  // Within a partial.
     Value* accumulator = nullptr;
-  };
-
-  // The positions along the batch axis that a thread takes next: up to kBatchItems, before `end`.
-  struct Share {
-    Value* first = nullptr;
-    Value* step = nullptr;
-    Value* end = nullptr;
   };
 
   // What a kernel's parameter leads to, as generic pointers.
@@ -120,10 +111,7 @@ class WrapperBuilder {
     };
     Value* first = builder_.CreateAdd(
         builder_.CreateMul(block, place(Place::block_threads, grid_axis)), thread);
-    if (batch_ != nullptr && axis == abi::batch_axis(signature_.index_rank)) {
-      emit_shares(grid_axis, first, end,
-                  [&] { emit_walk(header, grid_axis - 1, index, run_item); });
-    } else if (reductions_.empty()) {
+    if (reductions_.empty()) {
       emit_if(builder_, builder_.CreateICmpULT(first, end), [&] { visit(first); });
     } else {
       emit_loop(builder_, first, end, place(Place::grid_threads, grid_axis), Unroll::never, visit);
@@ -152,72 +140,6 @@ class WrapperBuilder {
     });
   }
 
-  Value* times(Value* value, int factor) {
-    return builder_.CreateMul(value, builder_.getInt32(factor));
-  }
-
-  // Calls `visit` for each of the thread's shares. `own` is its position in the grid.
-  void emit_shares(int grid_axis, Value* own, Value* end, llvm::function_ref<void()> visit) {
-    Value* threads = place(Place::grid_threads, grid_axis);
-    const auto take = [&](Value* first, Value* step, Value* reach) {
-      share_ = {first, step,
-                builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, end,
-                                               builder_.CreateAdd(first, reach))};
-      visit();
-    };
-    if (!reductions_.empty()) {
-      Value* reach = times(threads, kBatchItems);
-      emit_loop(builder_, own, end, reach, Unroll::never,
-                [&](Value* first) { take(first, threads, reach); });
-      return;
-    }
-    // A wave stays on adjacent elements, so along x a thread's items lie a block apart.
-    Value* step = builder_.getInt32(1);
-    Value* spread = times(own, kBatchItems);
-    if (grid_axis == 0) {
-      step = place(Place::block_threads, 0);
-      spread = builder_.CreateSub(spread, times(place(Place::thread, 0), kBatchItems - 1));
-    }
-    Value* is_spread = builder_.CreateICmpULT(threads, end);
-    Value* first = builder_.CreateSelect(is_spread, spread, own);
-    emit_if(builder_, builder_.CreateICmpULT(first, end), [&] {
-      take(first, step, builder_.CreateSelect(is_spread, times(step, kBatchItems), step));
-    });
-  }
-
-  // Runs the share as a batch if it can, and else item by item. Returns the batch's call.
-  llvm::CallInst* emit_share(const ArgumentBlock& header, std::vector<Value*>& index,
-                             llvm::ArrayRef<Value*> arguments,
-                             llvm::function_ref<void()> run_item) {
-    const int axis = abi::batch_axis(signature_.index_rank);
-    llvm::BasicBlock* whole = add_block(builder_, "whole");
-    llvm::BasicBlock* singly = add_block(builder_, "singly");
-    llvm::BasicBlock* done = add_block(builder_, "done");
-    Value* last = builder_.CreateAdd(share_.first, times(share_.step, kBatchItems - 1));
-    builder_.CreateCondBr(builder_.CreateICmpULT(last, share_.end), whole, singly);
-
-    builder_.SetInsertPoint(whole);
-    std::vector<Value*> values;
-    for (int lane = 0; lane < kBatchItems; ++lane) {
-      values.push_back(
-          index_at(header, axis, builder_.CreateAdd(share_.first, times(share_.step, lane))));
-    }
-    index[axis] = values.front();
-    llvm::append_range(values, index);
-    llvm::append_range(values, arguments);
-    llvm::CallInst* call = builder_.CreateCall(batch_, values);
-    builder_.CreateCondBr(call, done, singly);
-
-    builder_.SetInsertPoint(singly);
-    emit_loop(builder_, share_.first, share_.end, share_.step, Unroll::never, [&](Value* position) {
-      index[axis] = index_at(header, axis, position);
-      run_item();
-    });
-    builder_.CreateBr(done);
-    builder_.SetInsertPoint(done);
-    return call;
-  }
-
   // void (header, the item's arguments...): runs the thread's items, and returns if one fails. It
   // is a function so that `noalias` on its parameters holds across items, not just within one.
   llvm::Function* build_items() {
@@ -236,7 +158,6 @@ class WrapperBuilder {
                           .address_space = kGlobalSpace};
     llvm::IRBuilder<>(reports.failed).CreateRetVoid();
     llvm::CallInst* call = nullptr;
-    llvm::CallInst* batch_call = nullptr;
     std::vector<Value*> shared;
     llvm::append_range(shared, llvm::make_pointer_range(llvm::drop_begin(items->args())));
     const ArgumentBlock header = block_at(reports.arguments);
@@ -248,14 +169,10 @@ class WrapperBuilder {
     if (entry_.variant.listed) {
       emit_list_walk(reports.arguments, reports.index, run_item);
     } else {
-      emit_walk(header, kGridAxes - 1, reports.index, [&] {
-        if (batch_ == nullptr) return run_item();
-        batch_call = emit_share(header, reports.index, shared, run_item);
-      });
+      emit_walk(header, kGridAxes - 1, reports.index, run_item);
     }
     builder_.CreateRetVoid();
     inline_call(*call);
-    if (batch_call != nullptr) inline_call(*batch_call);
     lower_reports(*items, reports);
 
     mark_unaliased(*items, 1, layout_, entry_.variant);
@@ -417,17 +334,15 @@ class WrapperBuilder {
   const Entry& entry_;
   ArgumentLayout layout_;
   llvm::Function& item_;
-  llvm::Function* batch_;
   llvm::IRBuilder<> builder_;
   std::vector<Reduction> reductions_;
-  Share share_;
   std::uint64_t partial_bytes_ = 0;
 };
 
 }  // namespace
 
 void add_gpu_entry(llvm::Module& module, const GpuShim& shim, const Signature& signature,
-                   Entry& entry, const GpuItem& item) {
+                   Entry& entry, llvm::Function& item) {
   entry.partial_bytes =
       static_cast<std::uint32_t>(WrapperBuilder(module, shim, signature, entry, item).build());
 }

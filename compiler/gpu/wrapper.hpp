@@ -8,15 +8,9 @@
 
 namespace kiln::compiler {
 
-/// The code of one entry's work items.
-struct GpuItem {
-  llvm::Function* single = nullptr;  ///< An item function.
-  llvm::Function* batch = nullptr;   ///< Null, or from add_batch.
-};
-
 /// Adds the kernel that `entry.symbol` names, with `item` inlined, and its finish kernel if it has
 /// reductions. Sets `entry.partial_bytes`.
 void add_gpu_entry(llvm::Module& module, const GpuShim& shim, const Signature& signature,
-                   Entry& entry, const GpuItem& item);
+                   Entry& entry, llvm::Function& item);
 
 }  // namespace kiln::compiler

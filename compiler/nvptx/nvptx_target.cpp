@@ -2,10 +2,8 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/DebugInfo.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
-#include <llvm/IR/PatternMatch.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
@@ -48,7 +46,6 @@ class NvptxShim final : public GpuShim {
 
   GpuVendor vendor() const override { return GpuVendor::nvidia; }
   unsigned wave_threads() const override { return kWarpThreads; }
-  bool is_tuned() const override { return true; }
   llvm::SyncScope::ID device_scope(llvm::LLVMContext& context) const override {
     return context.getOrInsertSyncScopeID("device");
   }
@@ -132,30 +129,10 @@ void keep_only_line_directives(llvm::Module& module) {
   lines.finalize();
 }
 
-// The estimate that keeps subnormals takes four instructions, and this one takes one.
-void flush_inverse_roots(llvm::Function& kernel) {
-  namespace match = llvm::PatternMatch;
-  for (llvm::Instruction& quotient : llvm::make_early_inc_range(llvm::instructions(kernel))) {
-    Value* dividend = nullptr;
-    Value* square = nullptr;
-    if (!quotient.getType()->isFloatTy() ||
-        !match::match(&quotient, match::m_FDiv(match::m_Value(dividend),
-                                               match::m_Sqrt(match::m_Value(square)))) ||
-        !quotient.hasApproxFunc()) {
-      continue;
-    }
-    llvm::IRBuilder<> builder(&quotient);
-    Value* inverse = builder.CreateIntrinsic(intrinsic::nvvm_rsqrt_approx_ftz_f, {square});
-    quotient.replaceAllUsesWith(builder.CreateFMulFMF(dividend, inverse, &quotient));
-    quotient.eraseFromParent();
-  }
-}
-
 void generate(llvm::Module& module, const ModuleContents& contents, Image& image) {
   const std::unique_ptr<llvm::TargetMachine> machine = nvptx_machine(image.target.name);
   keep_only_line_directives(module);
   lower_for_gpu(module, *machine, NvptxShim(chip_of(image.target)), contents, image);
-  for (llvm::Function& kernel : module) flush_inverse_roots(kernel);
   const std::string text = emit_assembly(module, *machine);
   const auto bytes = std::as_bytes(std::span(text));
   image.code.assign(bytes.begin(), bytes.end());

@@ -36,7 +36,7 @@ ModuleContents sample() {
            {{"count", 0, {}, kInt}, {}}},
           code,
           {{{"x86-64-v3", {"cpu=abc"}},
-            {{step.name, {}, "a"}, {step.name, special, "b", 8, 16, true, {"a note"}}},
+            {{step.name, {}, "a"}, {step.name, special, "b", 8, 16, {"a note"}}},
             code,
             true}},
           {{"/src/a.hpp", "0123"}, {"/src/b.hpp", ""}},

@@ -61,10 +61,8 @@ struct Entry {
   std::string symbol;
   /// On a GPU, the bytes that one block's reductions take, a multiple of 8; 0 if there are none.
   std::uint32_t partial_bytes = 0;
-  /// How many work items a thread can run at once: on a CPU, in vector registers.
+  /// On a CPU, how many work items run at once in vector registers. Otherwise 1.
   int lanes = 1;
-  /// On a GPU, whether items loop for as long as their data says, so near ones should share a wave.
-  bool uneven = false;
   /// What the compiler chose and why, for people to read. The wording may change.
   std::vector<std::string> notes;
 

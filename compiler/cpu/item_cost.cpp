@@ -1,4 +1,4 @@
-#include "compiler/passes/item_cost.hpp"
+#include "compiler/cpu/item_cost.hpp"
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/InstIterator.h>
