@@ -76,6 +76,7 @@ TEST(CudaBaseline, EveryWorkloadIsRightAtTheQuickSize) {
 #ifdef KILN_HAS_CUDA_BASELINE
   const Peer peer{"cuda", {own_program().parent_path() / "cuda-baseline-quick", "--device=0"}};
   for (const Workload& workload : workloads()) {
+    if (workload.name == "sparse") continue;  // It has no twin.
     EXPECT_NEAR(peer.measure(workload.name).check / workload.expected(true), 1, kCheckTolerance)
         << workload.name;
   }

@@ -45,6 +45,18 @@ TEST(GpuCode, OnlyAViewThatNothingWritesGoesThroughTheReadOnlyCache) {
               AllOf(HasSubstr("ld.global.nc.b32"), HasSubstr("ld.global.b64")));
 }
 
+TEST(GpuCode, AnAlignedVariantMovesAnElementInOneAccess) {
+  const Image image = image_of(R"(
+    KILN_KERNEL void move(Index<1> i, View<Vec<float, 4>> to, View<const Vec<float, 4>> from) {
+      to[i] = 2.0f * from[i];
+    })",
+                               "sm_90");
+  const auto wide = ContainsRegex("ld.global(.nc)?.(v4.b32|v2.b64)");
+  EXPECT_TRUE(image.entries.at(1).variant.aligned);
+  EXPECT_THAT(listing_of(image, image.entries.at(1)), wide);
+  EXPECT_THAT(listing_of(image, image.entries.at(0)), Not(wide));
+}
+
 TEST(GpuCode, ANarrowVariantComputesOffsetsIn32Bits) {
   const Image image = image_of(kStencil, "sm_90", {.bounds_checks = false});
   const auto wide = ContainsRegex("(mul.lo|mad.lo|setp...)\\.[su]64");

@@ -41,9 +41,11 @@ TEST(Traps, AFailureIsClaimedByOneSwapAndNeverWaitedFor) {
   const Workshop shop;
   shop.write("image", bytes_of(image_of(kScale, "gfx1100")));
   const std::string tool = "llvm-objcopy --dump-section .kiln.ir=ir.bc image copy && opt ir.bc ";
-  EXPECT_EQ(count_of(shop.run(tool + "-S"), " = cmpxchg "), 2U);  // One in each variant.
-  EXPECT_THAT(shop.run(tool + "-disable-output '-passes=print<cycles>'"),
-              AllOf(HasSubstr("kiln_scale_0"), Not(HasSubstr("depth="))));
+  EXPECT_EQ(count_of(shop.run(tool + "-S"), " = cmpxchg "), 3U);  // One in each variant.
+  // The only loop is that of the last variant, over a list.
+  const std::string cycles = shop.run(tool + "-disable-output '-passes=print<cycles>'");
+  EXPECT_THAT(cycles, ContainsRegex("kiln_scale_0\n.*kiln_scale_1\n.*kiln_scale_2\n +depth=1"));
+  EXPECT_EQ(count_of(cycles, "depth="), 1U);
 }
 
 TEST(Traps, LocalArraysMoveToAmdsPrivateSpaceAndAreNeverDynamic) {

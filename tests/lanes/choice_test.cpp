@@ -15,7 +15,9 @@ Entry entry_for(const std::string& source, const CompileOptions& options = {},
   const BuiltModule built =
       build_module("#include <kiln/kernel.hpp>\nusing namespace kiln;\n" + source,
                    {.compile = options, .targets = {target}});
-  return inspect_module(built.bytes, "choice").images.at(0).entries.back();
+  std::vector<Entry> entries = inspect_module(built.bytes, "choice").images.at(0).entries;
+  std::erase_if(entries, [](const Entry& entry) { return entry.variant.listed; });
+  return entries.back();
 }
 
 testing::AssertionResult refuses(const Entry& entry, const std::string& reason) {
