@@ -78,7 +78,8 @@ constexpr std::array<Workload, 6> kWorkloads{{
     {"lbm", kExtra, lbm, {768, 11}, std::nullopt, {21, 3}, reference::lbm, 2},
     {"spmv", kExtra, spmv, {1 << 18, 11}, std::nullopt, {1031, 3}, reference::spmv},
     {"sph", kExtra, sph, {40, 11}, std::nullopt, {7, 3}, reference::sph, 3},
-    {"sparse_wide", KernelFile::sparse, sparse_wide, kSparseFull, kSparseCheck, kSparseQuick, reference::sparse},
+    {"sparse_wide", KernelFile::sparse, sparse_wide, kSparseFull, kSparseCheck, kSparseQuick,
+     reference::sparse},
 }};
 
 }  // namespace

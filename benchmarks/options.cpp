@@ -60,10 +60,11 @@ std::optional<Options> parse_options(std::vector<std::string> arguments, std::os
   std::string baseline;
   CLI::App app("Times Kiln's workloads and verifies their results.", "kiln-bench");
   app.footer(kFooter);
-  app.add_option("workload", options.workloads,
-                 "core (the default): triad, dot, heat, nbody, mandelbrot, lognormal, mpm, sparse,\n"
-"launch\n"
-                 "extra: raymarch, histogram, lbm, spmv, sph, sparse_wide");
+  app.add_option(
+      "workload", options.workloads,
+      "core (the default): triad, dot, heat, nbody, mandelbrot, lognormal, mpm, sparse,\n"
+      "launch\n"
+      "extra: raymarch, histogram, lbm, spmv, sph, sparse_wide");
   app.add_option("--device", options.device, "A name that `kiln devices` lists")
       ->capture_default_str();
   app.add_option("--settings", settings,

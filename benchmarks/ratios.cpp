@@ -96,7 +96,8 @@ std::vector<Ratios> ratios_between_settings(const Results& results) {
       between("lanes over scalar, default", Settings::defaults, Settings::default_scalar)};
   Ratios& wide = rows.emplace_back(Ratios{"wide over usual domain"});
   const Result* usual = find_result(results, std::string(kSparse), kKiln, name_of(Settings::peer));
-  const Result* wider = find_result(results, std::string(kSparseWide), kKiln, name_of(Settings::peer));
+  const Result* wider =
+      find_result(results, std::string(kSparseWide), kKiln, name_of(Settings::peer));
   if (usual != nullptr && wider != nullptr && usual->correct && wider->correct) {
     wide.by_workload[wider->workload] = wider->seconds / usual->seconds;
   }

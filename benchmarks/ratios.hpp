@@ -15,8 +15,8 @@ namespace kiln::bench {
 struct Ratios {
   std::string label;
   std::map<std::string, double> by_workload;
-  std::optional<double> most_each;  ///< The target for every workload.
-  std::optional<double> most_mean;  ///< The target for geometric_mean().
+  std::optional<double> most_each;    ///< The target for every workload.
+  std::optional<double> most_mean;    ///< The target for geometric_mean().
   std::optional<double> most_sparse;  ///< The target for `sparse`, in place of `most_each`.
 
   /// It leaves out `launch`, which times no kernel, and `sparse`, which has targets of its own.

@@ -29,8 +29,9 @@ std::vector<Point> sphere_points(int count) {
     const double z = (2.0 * uniform(p, 9)) - 1;
     const double r = std::sqrt(1 - (z * z));
     const double angle = 2 * std::numbers::pi * uniform(p, 10);
-    points[p] = Vec(centre + (radius * r * std::cos(angle)), centre + (radius * r * std::sin(angle)),
-                    centre + (radius * z)).cast<int>();
+    points[p] = Vec(centre + (radius * r * std::cos(angle)),
+                    centre + (radius * r * std::sin(angle)), centre + (radius * z))
+                    .cast<int>();
   }
   return points;
 }
@@ -40,7 +41,8 @@ Layout layout_for(int points, int widening) {
   return Layout(3).pointer(kBlocks * larger * widening).dense(kBlockSide);
 }
 
-Instance step_on(const Executor& executor, const Module& module, const Tensor& points, const SparseField& mass) {
+Instance step_on(const Executor& executor, const Module& module, const Tensor& points,
+                 const SparseField& mass) {
   const Tensor total = executor.zeros<double>({});
   const Recording step = executor.record([&] {
     mass.deactivate_all();
@@ -66,13 +68,15 @@ double resident_bytes() {
 }  // namespace
 
 Instance sparse(const Executor& executor, const Module& module, int points) {
-  return step_on(executor, module, executor.upload(sphere_points(points)), executor.field<float>(layout_for(points, 1)));
+  return step_on(executor, module, executor.upload(sphere_points(points)),
+                 executor.field<float>(layout_for(points, 1)));
 }
 
 Instance sparse_wide(const Executor& executor, const Module& module, int points) {
   // A quick run is for devices that could not hold the table.
   const int widening = points < kSparseFull.n ? 2 : 10;
-  return step_on(executor, module, executor.upload(sphere_points(points)), executor.field<float>(layout_for(points, widening)));
+  return step_on(executor, module, executor.upload(sphere_points(points)),
+                 executor.field<float>(layout_for(points, widening)));
 }
 
 SparseMemory measure_sparse_memory(const Executor& executor, Size size) {
@@ -89,15 +93,18 @@ SparseMemory measure_sparse_memory(const Executor& executor, Size size) {
   for (int run = 0; run <= size.runs; ++run) second.run();
   const double touched = resident_bytes() - before;
   const auto blocks = static_cast<double>(mass.counts().front().active);
-  return {touched, (blocks * kBlockCells * sizeof(float)) + (layout.levels().front().extents.count() * sizeof(int))};
+  return {touched, (blocks * kBlockCells * sizeof(float)) +
+                       (layout.levels().front().extents.count() * sizeof(int))};
 }
 
 double reference::sparse(Size size) {
   const auto key = [](const Point& cell) {
-    return (std::int64_t{cell[0] / kBlockSide} << 40) + (std::int64_t{cell[1] / kBlockSide} << 20) + (cell[2] / kBlockSide);
+    return (std::int64_t{cell[0] / kBlockSide} << 40) + (std::int64_t{cell[1] / kBlockSide} << 20) +
+           (cell[2] / kBlockSide);
   };
   const auto place = [](const Point& cell) {
-    return (((cell[0] % kBlockSide * kBlockSide) + (cell[1] % kBlockSide)) * kBlockSide) + (cell[2] % kBlockSide);
+    return (((cell[0] % kBlockSide * kBlockSide) + (cell[1] % kBlockSide)) * kBlockSide) +
+           (cell[2] % kBlockSide);
   };
   struct Block {
     Point first;
@@ -117,9 +124,11 @@ double reference::sparse(Size size) {
       return other == blocks.end() ? 0 : other->second.cells[place(cell)];
     };
     for (int i = 0; i < kBlockCells; ++i) {
-      const Point cell = own.first + Point(i / kBlockSide / kBlockSide, i / kBlockSide % kBlockSide, i % kBlockSide);
+      const Point cell = own.first + Point(i / kBlockSide / kBlockSide, i / kBlockSide % kBlockSide,
+                                           i % kBlockSide);
       double laplacian = -6 * read(cell);
-      for (const Point step : {Point(1, 0, 0), Point(0, 1, 0), Point(0, 0, 1)}) laplacian += read(cell + step) + read(cell - step);
+      for (const Point step : {Point(1, 0, 0), Point(0, 1, 0), Point(0, 0, 1)})
+        laplacian += read(cell + step) + read(cell - step);
       sum += laplacian * laplacian;
     }
   }

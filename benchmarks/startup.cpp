@@ -125,7 +125,8 @@ std::vector<StartupFigure> measure_startup(const Options& options, std::ostream&
   }
   const Executor executor(options.device);
   if (!executor.info().commits_on_touch) return {cold, warm, memory};
-  const SparseMemory field = measure_sparse_memory(executor, options.quick ? kSparseQuick : kSparseFull);
+  const SparseMemory field =
+      measure_sparse_memory(executor, options.quick ? kSparseQuick : kSparseFull);
   StartupFigure touched{"sparse_field_memory", "MB", field.touched_bytes / kMegabyte};
   touched.target = 1.25 * field.needed_bytes / kMegabyte;
   return {cold, warm, memory, touched};

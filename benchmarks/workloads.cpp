@@ -128,7 +128,8 @@ constexpr std::array<Workload, 9> kWorkloads{{
     {"mandelbrot", kArrays, mandelbrot, {2048, 7}, 16144.8982, {21, 3}, reference::mandelbrot, 2},
     {"lognormal", kArrays, lognormal, {1 << 22, 21}, 1.1332182, {4099, 3}, reference::lognormal},
     {"mpm", KernelFile::mpm, mpm, {256, 301}, 0.0686410159, {30, 31}, reference::mpm, 2},
-    {"sparse", KernelFile::sparse, sparse, kSparseFull, kSparseCheck, kSparseQuick, reference::sparse},
+    {"sparse", KernelFile::sparse, sparse, kSparseFull, kSparseCheck, kSparseQuick,
+     reference::sparse},
     {"launch", kArrays, launch, {1000, 11}, 144000000, {10, 3}, reference::launch},
 }};
 

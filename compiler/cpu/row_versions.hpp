@@ -4,9 +4,9 @@
 #include <cstdint>
 
 #include "compiler/cpu/access_pattern.hpp"
+#include "compiler/cpu/item_cost.hpp"
 #include "compiler/cpu/row.hpp"
 #include "compiler/cpu/scatter.hpp"
-#include "compiler/cpu/item_cost.hpp"
 
 namespace kiln::compiler {
 

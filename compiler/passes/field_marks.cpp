@@ -201,7 +201,8 @@ void read_field_marks(llvm::Function& item, Signature& signature) {
   for (Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(item))) {
     const bool is_change = calls(instruction, kChangeMark);
     const bool is_word = calls(instruction, kWordMark);
-    if (!is_change && !is_word && !is_cell_mark(instruction) && !is_answer_mark(instruction)) continue;
+    if (!is_change && !is_word && !is_cell_mark(instruction) && !is_answer_mark(instruction))
+      continue;
     auto& call = llvm::cast<llvm::CallInst>(instruction);
     check_type(call);
     if (is_word) {

@@ -40,7 +40,8 @@ class Fields : public Conformance {
 
   static constexpr std::uint64_t kBlockBytes = (16 * sizeof(int)) + 72;  // With its bookkeeping.
   SparseField with_room_for(int blocks) const {
-    SparseField field = exec.field<int>(Layout(1).pointer(1000).dense(16), {.pool_bytes = blocks * kBlockBytes});
+    SparseField field =
+        exec.field<int>(Layout(1).pointer(1000).dense(16), {.pool_bytes = blocks * kBlockBytes});
     EXPECT_EQ(field.counts()[0].capacity, blocks);
     return field;
   }
@@ -48,7 +49,8 @@ class Fields : public Conformance {
 
 TEST_F(Fields, TheDesignsExampleReplaysWithNoTuning) {
   const int n = shrink() > 1 ? 40 : 20'000;
-  const Tensor cells = exec.upload(tabulate(n, [](int i) { return Vec(i * 7 % 512, i * 13 % 512, i / 8 % 512); }));
+  const Tensor cells =
+      exec.upload(tabulate(n, [](int i) { return Vec(i * 7 % 512, i * 13 % 512, i / 8 % 512); }));
   const auto mass = exec.field<float>(Layout(3).pointer(64).dense(8));
   const Tensor total = exec.zeros<double>({});
   const Recording step = exec.record([&] {
@@ -77,8 +79,9 @@ TEST_F(Fields, RunningOutGivesTheSizesAndKeepsTheCells) {
   const SparseField field = with_room_for(4);
   kernel("count").launch({3}, field, 5, 16, 3);
   kernel("count").launch({items()}, field, 1600, 16, 20);
-  EXPECT_THAT(failure(), AllOf(HasSubstr("fields.cpp:"), HasSubstr("'field' ran out of blocks on level 0"),
-                               HasSubstr("holds 4 of 64 bytes")));
+  EXPECT_THAT(failure(),
+              AllOf(HasSubstr("fields.cpp:"), HasSubstr("'field' ran out of blocks on level 0"),
+                    HasSubstr("holds 4 of 64 bytes")));
   const std::vector<int> cells = field.to_dense().to_vector<int>();
   EXPECT_THAT((std::array{cells[5], cells[21], cells[37]}), Each(1));
   EXPECT_EQ(total(field), std::accumulate(cells.begin(), cells.end(), 0));
@@ -90,7 +93,8 @@ TEST_F(Fields, RunningOutGivesTheSizesAndKeepsTheCells) {
 }
 
 TEST_F(Fields, APoolGrowsAtWaitsUnderARecording) {
-  const SparseField field = exec.field<int>(Layout(1).pointer(200).bitmasked(1), {.pool_bytes = 400});
+  const SparseField field =
+      exec.field<int>(Layout(1).pointer(200).bitmasked(1), {.pool_bytes = 400});
   const Tensor sum = scalar(0);
   kernel("count").launch({1}, field, 0, 1, 1);
   const Recording step = exec.record([&] {
@@ -137,7 +141,8 @@ TEST_F(Fields, FreedBlocksAreUsedAgainAndAreZero) {
 TEST_F(Fields, ALaunchVisitsWhatWasActiveAtItsStart) {
   const Executor executor = general();
   const Module module = load_kernels(executor, "fields");
-  for (const Layout& layout : {Layout(1).bitmasked(64), Layout(1).pointer(64), Layout(1).pointer(8).bitmasked(8)}) {
+  for (const Layout& layout :
+       {Layout(1).bitmasked(64), Layout(1).pointer(64), Layout(1).pointer(8).bitmasked(8)}) {
     const SparseField field = executor.field<int>(layout);
     module.kernel("count").launch({1}, field, 3, 1, 1);
     for (int round = 0; round < 6; ++round) module.kernel("spread").launch(field.active(), field);
@@ -173,10 +178,13 @@ TEST_F(Fields, AnyWriteToAnInactiveCellFailsAndChangesNothing) {
   const Tensor spare = exec.upload(std::vector<Pair>{{8, 9}});
   for (const Build build : {Build::standard, Build::fast_math}) {
     const Kernel write = load_kernels(exec, "fields", build).kernel("write_by");
-    const SparseField field = exec.field<Pair>(build == Build::standard ? Layout(2).pointer(4).dense(4) : Layout(2).bitmasked(16));
+    const SparseField field = exec.field<Pair>(
+        build == Build::standard ? Layout(2).pointer(4).dense(4) : Layout(2).bitmasked(16));
     for (int way = 0; way < 5; ++way) {
       write.launch({}, field, Vec(6, 7), way, spare);
-      EXPECT_THAT(failure(), AllOf(HasSubstr("fields.cpp:"), HasSubstr(way == 3 ? "inactive cell" : "inactive cell [6, 7] of 'field'")))
+      EXPECT_THAT(failure(),
+                  AllOf(HasSubstr("fields.cpp:"),
+                        HasSubstr(way == 3 ? "inactive cell" : "inactive cell [6, 7] of 'field'")))
           << way;
     }
     write.launch({}, field, Vec(6, 7), 5, spare);
@@ -197,7 +205,8 @@ TEST_F(Fields, AStencilWritesToAnotherFieldAndNamesTheItemThatFails) {
   kernel("shift").launch(to.active(), to, from);
   const Tensor block = exec.empty<int>({8, 8});
   to.copy_to(block, Shape{0, 8});
-  EXPECT_EQ(block.to_vector<int>(), tabulate(64, [](int i) { return ((9 + (i / 8)) * 32) + 16 + (i % 8); }));
+  EXPECT_EQ(block.to_vector<int>(),
+            tabulate(64, [](int i) { return ((9 + (i / 8)) * 32) + 16 + (i % 8); }));
 
   touch(8, -8);
   kernel("shift").launch(to.active(), to, from);
@@ -206,7 +215,8 @@ TEST_F(Fields, AStencilWritesToAnotherFieldAndNamesTheItemThatFails) {
     ADD_FAILURE() << "no failure";
   } catch (const KernelError& error) {
     EXPECT_EQ(error.reason(), "index -9 is outside axis 1 of 'from' (-8 to 24)");
-    EXPECT_TRUE(error.item()[0] >= 8 && error.item()[0] < 16 && error.item()[1] == -8) << error.what();
+    EXPECT_TRUE(error.item()[0] >= 8 && error.item()[0] < 16 && error.item()[1] == -8)
+        << error.what();
   }
 
   const SparseField inner = exec.field<int>(layout);
@@ -240,8 +250,9 @@ template <class T>
 void refill_lists(const Executor& executor, const Module& module, int chunk) {
   const SparseField lists = executor.field<T>(Layout(1).dense(3).dynamic(11, chunk));
   for (const int cells : {11, 5}) module.kernel(instance<T>("refill")).launch({3}, lists, cells);
-  EXPECT_EQ(lists.to_dense().template to_vector<T>(),
-            tabulate(33, [](int i) { return static_cast<T>(i % 11 < 5 ? (i / 11) + (i % 11) + 1 : 0); }))
+  EXPECT_EQ(
+      lists.to_dense().template to_vector<T>(),
+      tabulate(33, [](int i) { return static_cast<T>(i % 11 < 5 ? (i / 11) + (i % 11) + 1 : 0); }))
       << sizeof(T) << " bytes in chunks of " << chunk;
 }
 
@@ -299,14 +310,16 @@ TEST_F(Fields, ARepeatableSumDoesNotDependOnTheOrderOfActivation) {
 
 TEST_F(Fields, CreatingAndDestroyingGivesAllMemoryBack) {
   const auto round = [&](int number) {
-    const SparseField field = exec.field<int>(Layout(1).pointer(4).bitmasked(3).pointer(2).dense(4));
+    const SparseField field =
+        exec.field<int>(Layout(1).pointer(4).bitmasked(3).pointer(2).dense(4));
     kernel("count").launch({9}, field, number % 8, 10, 9);
     field.fill(2);
     return total(field);
   };
   round(0);
   const MemoryStats before = exec.memory_stats();
-  for (int number = 0; number < std::max(1000 / shrink(), 20); ++number) ASSERT_EQ(round(number), 9 * 4 * 2);
+  for (int number = 0; number < std::max(1000 / shrink(), 20); ++number)
+    ASSERT_EQ(round(number), 9 * 4 * 2);
   EXPECT_EQ(exec.memory_stats().used_bytes, before.used_bytes);
   EXPECT_EQ(exec.memory_stats().reserved_bytes, before.reserved_bytes);
   EXPECT_TRUE(exec.memory_report().fields.empty());

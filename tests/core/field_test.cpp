@@ -56,19 +56,25 @@ TEST_P(Fields, BadArgumentsNameTheCause) {
   const Kernel touch = module.kernel("touch");
   const SparseField field = exec.field<float>(blocks());
   const SparseField foreign = open().field<float>(blocks());
-  EXPECT_ERROR(invalid_argument, touch.launch({1}, exec.field<int>(blocks()), 1), "'field'", "int32");
-  EXPECT_ERROR(invalid_argument, touch.launch({1}, exec.field<float>(Layout(1).dense(4)), 1), "'field'");
+  EXPECT_ERROR(invalid_argument, touch.launch({1}, exec.field<int>(blocks()), 1), "'field'",
+               "int32");
+  EXPECT_ERROR(invalid_argument, touch.launch({1}, exec.field<float>(Layout(1).dense(4)), 1),
+               "'field'");
   EXPECT_ERROR(invalid_argument, touch.launch({1}, exec.zeros<float>({4, 4}), 1), "'field'");
   EXPECT_ERROR(invalid_argument, touch.launch({1}, SparseField(), 1), "'field'");
   EXPECT_ERROR(invalid_argument, touch.launch({1}, foreign, 1), "another executor");
   EXPECT_ERROR(invalid_argument, touch.launch(field.active(), field, 1), "rank");
-  EXPECT_ERROR(invalid_argument, module.kernel("weigh").launch(foreign.active(), field, exec.zeros<double>({})), "another executor");
+  EXPECT_ERROR(invalid_argument,
+               module.kernel("weigh").launch(foreign.active(), field, exec.zeros<double>({})),
+               "another executor");
   EXPECT_ERROR(invalid_argument, field.active(2), "no level 2");
   EXPECT_ERROR(invalid_argument, field.reserve(1, 5), "no pool");
   EXPECT_ERROR(invalid_argument, field.fill((Vec<float, 2>{1.0f, 2.0f})), "cannot fill");
   EXPECT_ERROR(invalid_argument, field.copy_from(exec.zeros<int>({4, 4})), "float32", "int32");
-  EXPECT_ERROR(invalid_argument, field.copy_to(exec.zeros<float>({4, 4}), Shape{125, 0}), "does not lie within");
-  EXPECT_ERROR(invalid_argument, field.set_cells({exec.zeros<int>({3, 2}), exec.zeros<float>({2})}), "int32[2, 2]");
+  EXPECT_ERROR(invalid_argument, field.copy_to(exec.zeros<float>({4, 4}), Shape{125, 0}),
+               "does not lie within");
+  EXPECT_ERROR(invalid_argument, field.set_cells({exec.zeros<int>({3, 2}), exec.zeros<float>({2})}),
+               "int32[2, 2]");
   EXPECT_THROW(exec.record([&] { field.counts(); }), Error);
   EXPECT_EQ(field.counts()[0].active, 0);
 }
@@ -83,7 +89,8 @@ TEST_P(Fields, TheMemoryReportHasARowForEachLevel) {
   EXPECT_EQ(top.active, 3U);
   EXPECT_EQ(top.capacity, 256U);
   EXPECT_GE(top.used_bytes, sizeof(float) * 3 * 64);
-  EXPECT_THAT(report.to_string(), AllOf(HasSubstr("float32[128, 128]"), HasSubstr("pointer[16, 16]"), HasSubstr("dense[8, 8]")));
+  EXPECT_THAT(report.to_string(), AllOf(HasSubstr("float32[128, 128]"),
+                                        HasSubstr("pointer[16, 16]"), HasSubstr("dense[8, 8]")));
 }
 
 TEST_P(Fields, TenThousandLiveAtOnce) {
@@ -93,11 +100,13 @@ TEST_P(Fields, TenThousandLiveAtOnce) {
     field = exec.field<float>(Layout(2).pointer(2).dense(2));
     module.kernel("touch").launch({2}, field, 3);
   }
-  for (const std::size_t number : {0, 5000, 9999}) EXPECT_EQ(weight(exec, module, fields[number]), 2);
+  for (const std::size_t number : {0, 5000, 9999})
+    EXPECT_EQ(weight(exec, module, fields[number]), 2);
 }
 
 TEST_P(Fields, PoolsStayWithinALimitAndRunOutWithTheirSizes) {
-  for (std::uint64_t MemoryOptions::* bound : {&MemoryOptions::limit_bytes, &MemoryOptions::arena_bytes}) {
+  for (std::uint64_t MemoryOptions::* bound :
+       {&MemoryOptions::limit_bytes, &MemoryOptions::arena_bytes}) {
     ExecutorConfig config;
     config.memory.*bound = 16 * kMiB;
     const Executor small = open(config);
@@ -115,7 +124,8 @@ TEST_P(Fields, PoolsStayWithinALimitAndRunOutWithTheirSizes) {
 
 TEST_P(Fields, ThreadsShareOne) {
   const Module module = exec.compile_file(kKernels);
-  const SparseField field = exec.field<float>(Layout(2).pointer(8).bitmasked(8), {.pool_bytes = 4096});
+  const SparseField field =
+      exec.field<float>(Layout(2).pointer(8).bitmasked(8), {.pool_bytes = 4096});
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
@@ -168,8 +178,9 @@ TEST(FieldKernels, FromAModuleFileServeAnyLayout) {
   const Executor exec("cpu");
   const Module module = exec.load(build_module_file(kKernels).bytes, "fields.kiln");
   exec.start_profiling();
-  for (const Layout& layout : {blocks(), blocks(), Layout(2).dense(99).at(-3), Layout(1).bitmasked(70).dynamic(70),
-                               Layout(2).pointer(3).bitmasked({5, 6}).pointer(2).dense(3)}) {
+  for (const Layout& layout :
+       {blocks(), blocks(), Layout(2).dense(99).at(-3), Layout(1).bitmasked(70).dynamic(70),
+        Layout(2).pointer(3).bitmasked({5, 6}).pointer(2).dense(3)}) {
     const SparseField field = exec.field<float>(layout);
     module.kernel("touch").launch({10}, field, 7);
     EXPECT_EQ(weight(exec, module, field), 10) << layout.to_string();

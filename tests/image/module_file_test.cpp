@@ -26,10 +26,18 @@ ModuleContents sample() {
                         {"total", ParameterKind::sum, kFloat, 0, true},
                         {"mass", ParameterKind::field, kFloat, 2, true, {}, true, true}}};
   // Layout(2).dense({2, 4}) of floats.
-  const std::vector<std::uint32_t> layout{0, 0, 0, 0, 1, 1, 2, 4, 1, 1, 0, 4, 32, 0,
-                                          0, 8, 1, 1, 2, 4, 1, 1, 1, 1, 0, 8, 32, 0, 0, 0};
-  const Variant special{
-      {{true, true}, {.fixed = true, .value = 0xfffffffe}, {}, {}, {}, {.layout = layout, .tiled = true}}, true, true, true, {2, 4}};
+  const std::vector<std::uint32_t> layout{0, 0, 0, 0, 1, 1, 2, 4, 1, 1, 0, 4,  32, 0, 0,
+                                          8, 1, 1, 2, 4, 1, 1, 1, 1, 0, 8, 32, 0,  0, 0};
+  const Variant special{{{true, true},
+                         {.fixed = true, .value = 0xfffffffe},
+                         {},
+                         {},
+                         {},
+                         {.layout = layout, .tiled = true}},
+                        true,
+                        true,
+                        true,
+                        {2, 4}};
   const std::vector<std::byte> code{std::byte{0x7f}, std::byte{0}, std::byte{0xff}};
   return {{false, true, true, 8, {"N=4"}, {"include"}},
           {{step, {{"sim.cpp", 12, "index {} of {} at {:.2f}", "iv[fd]"}}},

@@ -29,7 +29,10 @@ class HostField {
       return static_cast<const char*>(member) - reinterpret_cast<const char*>(&memory_);
     };
     places_[0] = {.nodes = at(memory_.slots)};
-    places_[kLeaves] = {.nodes = at(memory_.nodes), .tags = at(memory_.tags), .entries = at(memory_.entries), .capacity = capacity};
+    places_[kLeaves] = {.nodes = at(memory_.nodes),
+                        .tags = at(memory_.tags),
+                        .entries = at(memory_.entries),
+                        .capacity = capacity};
   }
 
   kernel_detail::FieldStorage storage() {
@@ -41,7 +44,8 @@ class HostField {
 
   std::multiset<int> listed_blocks() const {
     std::multiset<int> blocks;
-    for (Word i = 0; i < pool().live; ++i) blocks.insert(static_cast<int>(memory_.entries[i].index));
+    for (Word i = 0; i < pool().live; ++i)
+      blocks.insert(static_cast<int>(memory_.entries[i].index));
     return blocks;
   }
 
@@ -61,10 +65,24 @@ class HostField {
   } memory_{};
   abi::PoolPlaces places_[3] = {};
   const struct {
-    abi::FieldLayout head{{}, {1, 1, 1, kBlocks * kBlockCells}, 2, 2, 2, sizeof(int), sizeof(Word) * kBlocks};
-    abi::FieldLevel levels[2]{
-        {LevelKind::pointer, kBlocks, {1, 1, 1, kBlocks}, {1, 1, 1, kBlockCells}, 0, kBlocks, 0, sizeof(Node)},
-        {LevelKind::bitmasked, kBlockCells, {1, 1, 1, kBlockCells}, {1, 1, 1, 1}, kLeaves, kBlockCells, offsetof(Node, masks), 0}};
+    abi::FieldLayout head{
+        {}, {1, 1, 1, kBlocks * kBlockCells}, 2, 2, 2, sizeof(int), sizeof(Word) * kBlocks};
+    abi::FieldLevel levels[2]{{LevelKind::pointer,
+                               kBlocks,
+                               {1, 1, 1, kBlocks},
+                               {1, 1, 1, kBlockCells},
+                               0,
+                               kBlocks,
+                               0,
+                               sizeof(Node)},
+                              {LevelKind::bitmasked,
+                               kBlockCells,
+                               {1, 1, 1, kBlockCells},
+                               {1, 1, 1, 1},
+                               kLeaves,
+                               kBlockCells,
+                               offsetof(Node, masks),
+                               0}};
   } layout_;
 };
 
@@ -148,7 +166,10 @@ TEST(FieldRace, CellsOfOneMaskAreActivatedAndDeactivatedAtOnce) {
   const Field<int> field = host.field();
   constexpr int kCells = kBlocks * kBlockCells;
   race(
-      kCells, [&](int cell) { if (cell % 2 == 0) field.activate(cell) = 1; },
+      kCells,
+      [&](int cell) {
+        if (cell % 2 == 0) field.activate(cell) = 1;
+      },
       [&](int cell) {
         if (cell % 2 == 0) {
           field.deactivate(cell);

@@ -51,8 +51,10 @@ TEST(ModuleFiles, PrecompiledVariantsServeEveryLaunchWithNoCompile) {
   for (const Entry& entry : info.images[1].entries) {
     variants.push_back(describe_variant(info.kernels[0], entry.variant));
   }
-  EXPECT_THAT(variants, ElementsAre("general", "unit stride: y, x; unaliased: y, x", "general; over active cells", "k=-2",
-                                    "k=-2; unit stride: y, x; unaliased: y, x", "k=-2; over active cells"));
+  EXPECT_THAT(
+      variants,
+      ElementsAre("general", "unit stride: y, x; unaliased: y, x", "general; over active cells",
+                  "k=-2", "k=-2; unit stride: y, x; unaliased: y, x", "k=-2; over active cells"));
 
   const CacheStats before = cache_stats();
   const Executor executor("cpu");

@@ -161,10 +161,13 @@ void prefetch_targets(Pack& pack, Instruction& instruction) {
   }
   llvm::IRBuilder<>& builder = pack.builder;
   Value* cached = builder.CreateVectorSplat(pack.width, builder.CreateStackSave());
-  Value* targets = builder.CreateSelect(pack.active, pack.vector(update->getPointerOperand()), cached);
+  Value* targets =
+      builder.CreateSelect(pack.active, pack.vector(update->getPointerOperand()), cached);
   for (unsigned lane = 0; lane < pack.width; ++lane) {
-    builder.CreateIntrinsic(llvm::Intrinsic::prefetch, {builder.getPtrTy()},
-                            {builder.CreateExtractElement(targets, lane), /*write=*/builder.getInt32(1), /*locality=*/builder.getInt32(3), /*data=*/builder.getInt32(1)});
+    builder.CreateIntrinsic(
+        llvm::Intrinsic::prefetch, {builder.getPtrTy()},
+        {builder.CreateExtractElement(targets, lane), /*write=*/builder.getInt32(1),
+         /*locality=*/builder.getInt32(3), /*data=*/builder.getInt32(1)});
   }
 }
 

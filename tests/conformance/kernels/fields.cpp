@@ -7,7 +7,9 @@ KILN_KERNEL void splat(Index<1> i, View<const Vec<int, 3>> cell, Field<float, 3>
   atomic_add(mass.activate(cell[i]), 1.0f);
 }
 
-KILN_KERNEL void weigh(Index<3> c, Field<const float, 3> mass, Sum<double> total) { total += mass[c]; }
+KILN_KERNEL void weigh(Index<3> c, Field<const float, 3> mass, Sum<double> total) {
+  total += mass[c];
+}
 
 // Items take the cells `step` apart in turn, from `first`.
 KILN_KERNEL void count(Index<1> i, Field<int> field, int first, int step, int cells) {
@@ -18,7 +20,9 @@ KILN_KERNEL void add_up(Index<1> c, Field<const int> field, Sum<int> total) { to
 
 KILN_KERNEL void count_items(Index<1> /*c*/, Sum<int> total) { total += 1; }
 
-KILN_KERNEL void add_roots(Index<1> c, Sum<float> total) { total += sqrtf(static_cast<float>(c[0]) * 1.7f); }
+KILN_KERNEL void add_roots(Index<1> c, Sum<float> total) {
+  total += sqrtf(static_cast<float>(c[0]) * 1.7f);
+}
 
 KILN_KERNEL void drop(Index<1> c, Field<int> field, int level) { field.deactivate(c, level); }
 
