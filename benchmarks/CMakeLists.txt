@@ -9,6 +9,7 @@ configure_file(kernel_sources.cpp.in kernel_sources.cpp @ONLY)
 # A library, so that tests can run the harness on devices of their own.
 add_library(kiln_bench STATIC
   baseline.cpp
+  calls.cpp
   extra_inputs.cpp
   extra_references.cpp
   extra_workloads.cpp

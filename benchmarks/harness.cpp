@@ -3,6 +3,7 @@
 #include <kiln/error.hpp>
 
 #include "benchmarks/baseline.hpp"
+#include "benchmarks/calls.hpp"
 #include "benchmarks/options.hpp"
 #include "benchmarks/peers.hpp"
 #include "benchmarks/report.hpp"
@@ -87,6 +88,7 @@ Status run_benchmarks(const Options& options, std::ostream& out, std::ostream& l
   const Status status = judge(options, results, baseline, log);
 
   if (options.scaling) measure_scaling(options, out);
+  if (options.calls) measure_calls(options, out);
   // Cold compile time is one of the CPU's targets, which a whole comparison shows together.
   if (options.startup || (options.compares_all && device.id == "cpu")) {
     const std::vector<StartupFigure> figures = measure_startup(options, log);

@@ -19,6 +19,7 @@ struct Options {
   bool json = false;
   bool scalar = false;
   bool scaling = false;
+  bool calls = false;
 
   bool compare = false;
   std::vector<std::string> peers;  ///< Empty means all that are installed.

@@ -80,6 +80,9 @@ install_venv() {
   echo "$*" >"$folder/requirements"
 }
 
+# The tests compile libraries with it.
+install_tvm() { install_venv build/tvm-venv 'apache-tvm[rpc]==0.27.0.post1'; }
+
 # configure [CMAKE_OPTION...]
 # Configures build/ with every part on, whatever an earlier ci/demo left off.
 configure() {

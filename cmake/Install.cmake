@@ -6,8 +6,10 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kiln)
 install(TARGETS kiln EXPORT kiln-library
         LIBRARY COMPONENT runtime NAMELINK_COMPONENT dev
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-file(GLOB public_headers LIST_DIRECTORIES true ${PROJECT_SOURCE_DIR}/*/include/kiln)
-install(DIRECTORY ${public_headers} TYPE INCLUDE COMPONENT dev FILES_MATCHING PATTERN *.hpp)
+file(GLOB public_headers LIST_DIRECTORIES true ${PROJECT_SOURCE_DIR}/*/include/kiln
+     ${PROJECT_SOURCE_DIR}/bindings/c/include/kiln)
+install(DIRECTORY ${public_headers} TYPE INCLUDE COMPONENT dev
+        FILES_MATCHING PATTERN *.hpp PATTERN *.h)
 
 # Nothing links to the compiler: libkiln loads it from its own folder.
 if(TARGET kiln_compiler)

@@ -16,11 +16,29 @@ kiln_add_layer(core
     field/layout.cpp
     field/sparse_field.cpp
     field/upkeep.cpp
+    graph/data_flow.cpp
+    graph/graph.cpp
+    graph/graph_memory.cpp
+    graph/graph_module.cpp
+    graph/kernel_node.cpp
+    graph/limited_json.cpp
+    graph/params.cpp
+    graph/params_format.cpp
+    graph/ports.cpp
+    graph/read_graph.cpp
+    graph/schedule.cpp
     launch/argument_block.cpp
+    launch/conversion.cpp
+    launch/kernel.cpp
+    launch/kernel_module.cpp
     launch/kernel_state.cpp
-    launch/module.cpp
-    launch/value.cpp
     launch/variant_table.cpp
+    packed/function.cpp
+    packed/kernel_function.cpp
+    packed/module.cpp
+    packed/registry.cpp
+    packed/time_evaluator.cpp
+    packed/value.cpp
     profiler/profiler.cpp
     profiler/reports.cpp
     profiler/trace.cpp
@@ -33,9 +51,17 @@ kiln_add_layer(core
     tensor/operations.cpp
     tensor/storage.cpp
     tensor/transfer.cpp
+    tensor/type_codes.cpp
     tensor/views.cpp
     tensor/walk.cpp
     tensor/wrap.cpp
+    tvm/elf_symbols.cpp
+    tvm/frame.cpp
+    tvm/library.cpp
+    tvm/library_function.cpp
+    tvm/marshal.cpp
+    tvm/parallel.cpp
+    tvm/services.cpp
   USES kiln_memory kiln_modules)
 target_link_libraries(kiln_core PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(kiln_core SYSTEM PRIVATE ${KILN_DLPACK_INCLUDE_DIR})

@@ -26,4 +26,10 @@ void Device::follow_stream(void* /*stream*/) {}
 
 bool Device::lead_stream(void* /*stream*/) { return false; }
 
+int Device::host_threads() { return 0; }
+
+void Device::submit_host_tasks(const HostTasks& /*tasks*/) {
+  fail(ErrorCode::unsupported, "device '{}' cannot run host code", info().id);
+}
+
 }  // namespace kiln

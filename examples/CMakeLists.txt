@@ -14,6 +14,7 @@ function(kiln_add_example name)
   target_link_libraries(${name} PRIVATE example_common CLI11::CLI11)
 endfunction()
 
+add_subdirectory(diffusion)
 add_subdirectory(mpm2d)
 add_subdirectory(mpm3d)
 add_subdirectory(neighbours)

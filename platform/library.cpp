@@ -125,6 +125,11 @@ Library Library::from_bytes(std::span<const std::byte> elf, bool debuggable) {
   return library;
 }
 
+Library Library::private_copy(std::span<const std::byte> elf) {
+  Library library = from_memory_file(elf, false);
+  return library.handle_ != nullptr ? std::move(library) : from_temporary_file(elf, false);
+}
+
 // The result is empty where a sandbox forbids memory files or hides /proc.
 Library Library::from_memory_file(std::span<const std::byte> elf, bool debuggable) {
   Library library;
@@ -147,7 +152,7 @@ Library Library::from_temporary_file(std::span<const std::byte> elf, bool debugg
       write_unique_file(folder != nullptr && *folder != '\0' ? folder : "/tmp", elf);
   library.handle_ = load(library.temporary_path_);
   if (library.handle_ == nullptr) {
-    fail(ErrorCode::invalid_file, "cannot load a kernel image: {}", loader_error());
+    fail(ErrorCode::invalid_file, "cannot load the machine code: {}", loader_error());
   }
   if (!debuggable) unlink(std::exchange(library.temporary_path_, "").c_str());
   return library;

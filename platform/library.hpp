@@ -22,6 +22,9 @@ class Library {
   /// Throws invalid_file with the loader's reason, or io if no file can hold it.
   static Library from_bytes(std::span<const std::byte> elf, bool debuggable = false);
 
+  /// The same, but it never shares its variables with another load of these bytes.
+  static Library private_copy(std::span<const std::byte> elf);
+
   Library(Library&& other) noexcept;
   Library& operator=(Library&& other) noexcept;
   ~Library();

@@ -6,7 +6,8 @@ add_library(kiln_cli_parts OBJECT files.cpp npy.cpp npy_header.cpp values.cpp)
 target_include_directories(kiln_cli_parts PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(kiln_cli_parts PUBLIC kiln fmt::fmt)
 
-add_executable(kiln_cli bound_arguments.cpp build.cpp devices.cpp inspect.cpp main.cpp run.cpp)
+add_executable(kiln_cli bound_arguments.cpp build.cpp devices.cpp inspect.cpp main.cpp
+                        run_graph.cpp run_kernel.cpp run_report.cpp)
 add_executable(kiln::cli ALIAS kiln_cli)
 set_target_properties(kiln_cli PROPERTIES OUTPUT_NAME kiln EXPORT_NAME cli)
 target_link_libraries(kiln_cli PRIVATE kiln_cli_parts CLI11::CLI11)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "image/leaves.hpp"
 #include "tools/files.hpp"
 #include "tools/refuse.hpp"
 #include "tools/values.hpp"
@@ -11,35 +12,13 @@ namespace {
 
 constexpr std::string_view kZerosOfShape = "zeros:";
 
-bool is_reduction(ParameterKind kind) {
-  return kind == ParameterKind::sum || kind == ParameterKind::min || kind == ParameterKind::max;
-}
-
-std::string path_of(const Parameter& parameter, const std::string& prefix) {
-  return prefix + (prefix.empty() || parameter.name.starts_with('[') ? "" : ".") + parameter.name;
-}
-
-using Leaves = std::vector<std::pair<std::string, const Parameter*>>;
-
-void list_leaves(const std::vector<Parameter>& parameters, const std::string& prefix,
-                 Leaves& leaves) {
-  for (const Parameter& parameter : parameters) {
-    if (parameter.kind == ParameterKind::pack) {
-      list_leaves(parameter.members, path_of(parameter, prefix), leaves);
-    } else {
-      leaves.emplace_back(path_of(parameter, prefix), &parameter);
-    }
-  }
-}
-
 void append_name(std::string& names, const std::string& name) {
   names += (names.empty() ? "" : ", ") + name;
 }
 
 // Before any file is read, so that a slip costs no time.
 void check_names(const Signature& signature, const std::map<std::string, std::string>& texts) {
-  Leaves leaves;
-  list_leaves(signature.parameters, "", leaves);
+  const std::vector<Leaf> leaves = leaves_of(signature.parameters);
   std::string all;
   std::string missing;
   for (const auto& [path, parameter] : leaves) {
@@ -52,7 +31,7 @@ void check_names(const Signature& signature, const std::map<std::string, std::st
     if (!texts.contains(path) && !is_reduction(parameter->kind)) append_name(missing, path);
   }
   for (const auto& given : texts) {
-    if (std::ranges::count(leaves, given.first, &Leaves::value_type::first) == 0) {
+    if (std::ranges::count(leaves, given.first, &Leaf::path) == 0) {
       refuse(ErrorCode::invalid_argument, "{} has no parameter '{}'; it has {}", signature.name,
              given.first, all.empty() ? "none" : all);
     }
@@ -133,7 +112,7 @@ Argument BoundArguments::bind(const Parameter& parameter, const std::string& pat
   }
   const std::string& text = texts_[path];
   try {
-    if (parameter.kind == ParameterKind::value || parameter.kind == ParameterKind::constant) {
+    if (takes_value(parameter.kind)) {
       const Array& value = values_.emplace_back(make_array(parameter, text));
       return Argument::from_bytes(value.bytes.data(), parameter.element);
     }

@@ -24,8 +24,10 @@ void build(const BuildRequest& request);
 
 struct RunRequest {
   std::string file;
-  std::string kernel;
-  std::vector<std::string> arguments;
+  std::vector<std::string> arguments;  ///< A kernel's begin with its name.
+  std::vector<std::string> libraries;
+  std::vector<std::string> params;
+  std::uint64_t max_bytes = 0;  ///< Of a graph's storage, unless 0.
   std::string device = "auto";
   std::string range;
   std::vector<std::string> saves;
@@ -35,6 +37,7 @@ struct RunRequest {
   CompileOptions options;
 };
 
-void run(const RunRequest& request);
+void run_kernel(const RunRequest& request);
+void run_graph(const RunRequest& request);
 
 }  // namespace kiln::cli

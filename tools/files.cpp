@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMaxKernelFileBytes = std::size_t{1} << 30U;
+constexpr std::size_t kMaxInputBytes = std::size_t{1} << 30U;
 
 [[noreturn]] void cannot(std::string_view action, const std::string& path, int reason = errno) {
   refuse(ErrorCode::io, "cannot {} '{}': {}", action, path,
@@ -65,21 +65,34 @@ std::ifstream open_input(const std::string& path) {
   return stream;
 }
 
-KernelFile::KernelFile(const std::string& path) {
+std::string read_input(const std::string& path) {
+  std::string text;
   std::ifstream stream = open_input(path);
   std::error_code no_size;
   const std::uintmax_t size = fs::file_size(path, no_size);
   std::array<char, 65536> block{};
   while (stream) {
-    if (std::max<std::uintmax_t>(no_size ? 0 : size, text.size()) > kMaxKernelFileBytes) {
+    if (std::max<std::uintmax_t>(no_size ? 0 : size, text.size()) > kMaxInputBytes) {
       refuse(ErrorCode::invalid_file, "'{}' is larger than the limit of {} bytes", path,
-             kMaxKernelFileBytes);
+             kMaxInputBytes);
     }
     stream.read(block.data(), block.size());
     text.append(block.data(), static_cast<std::size_t>(stream.gcount()));
   }
   if (stream.bad()) cannot("read", path);
-  is_module = path.ends_with(".kiln") || is_module_file(bytes());
+  return text;
+}
+
+KernelFile::KernelFile(std::string file)
+    : path(std::move(file)),
+      text(read_input(path)),
+      is_module(path.ends_with(".kiln") || is_module_file(bytes())),
+      is_library(text.starts_with("\177ELF")) {}
+
+Module KernelFile::open(const Executor& executor, const CompileOptions& options) const {
+  if (!is_module && !is_library) return executor.compile(text, options, path);
+  check_no_compile_options(path, options);
+  return executor.load(bytes(), path);
 }
 
 void check_no_compile_options(const std::string& path, const CompileOptions& options) {

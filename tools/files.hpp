@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
-#include <kiln/compile_options.hpp>
+#include <kiln/executor.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,14 +15,22 @@ namespace kiln::cli {
 /// Throws with the path and the reason.
 std::ifstream open_input(const std::string& path);
 
-/// A module file, source or IR.
+/// All of a file or pipe, up to 1 GiB.
+std::string read_input(const std::string& path);
+
+/// A module file, a library of TVM's, source or IR.
 struct KernelFile {
-  explicit KernelFile(const std::string& path);
+  explicit KernelFile(std::string file);
+
+  /// Loads or compiles it.
+  Module open(const Executor& executor, const CompileOptions& options) const;
 
   std::span<const std::byte> bytes() const { return std::as_bytes(std::span(text)); }
 
+  std::string path;
   std::string text;
   bool is_module = false;  ///< By its first bytes, or by its name if those are damaged.
+  bool is_library = false;
 };
 
 /// Throws if options were given for a module file, on which they would have no effect.

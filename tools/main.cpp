@@ -25,10 +25,12 @@ constexpr const char* kRunFooter = R"(Arguments, by the names that `kiln inspect
   g=0,-9.8            a Vec, or a Mat row by row
   state.v=v.npy       a member of a struct of views
 Sum, Min and Max need no argument. They are printed, as is a returned value.
+A graph's inputs and outputs go by name or position. With no --save or --print, all outputs are printed.
 
 Examples:
   kiln run sim.cpp "axpy<float>" --range 1000 y=y.npy x=x.npy a=2 --save y=out.npy
-  kiln run sim.kiln smooth --range 0:64,2:62 out=zeros:64,64 in=in.npy r=2 --print out)";
+  kiln run sim.kiln smooth --range 0:64,2:62 out=zeros:64,64 in=in.npy r=2 --print out
+  kiln run graph.json --library lib.so --params params.bin data=x.npy --save 0=out.npy)";
 
 // An option that may be repeated, and takes one value each time.
 void add_list(CLI::App& command, const char* names, std::vector<std::string>& values,
@@ -79,10 +81,19 @@ void add_build(CLI::App& app, kiln::cli::BuildRequest& request) {
 }
 
 void add_run(CLI::App& app, kiln::cli::RunRequest& request) {
-  CLI::App& command = *app.add_subcommand("run", "Run one kernel on NumPy files");
-  command.add_option("FILE", request.file, "A module file, C++ source or LLVM IR")->required();
-  command.add_option("KERNEL", request.kernel, "Such as smooth or \"axpy<float>\"")->required();
-  command.add_option("ARGUMENTS", request.arguments, "NAME=VALUE for each parameter");
+  CLI::App& command = *app.add_subcommand("run", "Run a kernel or a graph on NumPy files");
+  command.add_option("FILE", request.file, "A module file, C++ source, LLVM IR, or a graph's JSON")
+      ->required();
+  command.add_option(
+      "ARGUMENTS", request.arguments,
+      "KERNEL, such as smooth or \"axpy<float>\", but for a graph; then NAME=VALUE for each input");
+  add_list(command, "--library", request.libraries, "FILE",
+           "A graph's operators: a library of TVM's, a module file or source");
+  add_list(command, "--params", request.params, "FILE", "A graph's parameter blob");
+  command
+      .add_option("--max-bytes", request.max_bytes,
+                  "The most storage for a graph, by default 4 GiB")
+      ->transform(CLI::AsSizeValue(false));
   command.add_option("--device", request.device, "auto (default), or a name from `kiln devices`")
       ->type_name("NAME");
   command.add_option("--range", request.range, "The indices to visit: END or BEGIN:END per axis")
@@ -95,7 +106,14 @@ void add_run(CLI::App& app, kiln::cli::RunRequest& request) {
       ->type_name("FILE");
   add_compile_options(command, request.options);
   command.footer(kRunFooter);
-  command.callback([&] { kiln::cli::run(request); });
+  command.callback([&] {
+    if (request.file.ends_with(".json") || !request.libraries.empty() || !request.params.empty() ||
+        request.max_bytes != 0) {
+      return kiln::cli::run_graph(request);
+    }
+    if (request.arguments.empty()) throw CLI::RequiredError("KERNEL");
+    kiln::cli::run_kernel(request);
+  });
 }
 
 }  // namespace

@@ -91,6 +91,12 @@ std::int64_t Plan::edge(const Task& task, std::uint32_t chunk) const {
 
 Plan plan_task(const Task& task, const QueueOptions& options) {
   Plan plan;
+  if (task.kind == Task::Kind::host) {  // Each may wait for the others, so needs its own thread.
+    plan.small = false;
+    plan.chunks = static_cast<std::uint32_t>(
+        std::min<std::int64_t>(task.items(), std::max<std::int64_t>(kMaxChunks, options.threads)));
+    return plan;
+  }
   double nanoseconds = 0;
   if (options.threads > 1) {
     nanoseconds = expected_nanoseconds(task);

@@ -249,4 +249,9 @@ std::chrono::nanoseconds CpuDevice::take_timestamp(TimestampId timestamp) {
   return std::bit_cast<const Clock::time_point*>(timestamp)->time_since_epoch();
 }
 
+void CpuDevice::submit_host_tasks(const HostTasks& tasks) {
+  if (tasks.count > 0)
+    queue_.submit({.kind = Task::Kind::host, .last = tasks.count, .source = &tasks});
+}
+
 }  // namespace kiln::cpu

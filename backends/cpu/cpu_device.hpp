@@ -46,6 +46,9 @@ class CpuDevice final : public Device {
   TimestampId timestamp() override;
   std::chrono::nanoseconds take_timestamp(TimestampId timestamp) override;
 
+  int host_threads() override { return queue_.running_threads(); }
+  void submit_host_tasks(const HostTasks& tasks) override;
+
  private:
   struct SlabRecord {
     std::byte* base = nullptr;

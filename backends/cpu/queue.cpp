@@ -113,6 +113,12 @@ std::uint64_t Queue::release_scratch() {
   return scheduler_->scatter().release();
 }
 
+int Queue::running_threads() {
+  const std::scoped_lock lock(fork_gate_);
+  if (!workers_started_) start_workers();
+  return static_cast<int>(workers_.size()) + 1;
+}
+
 void Queue::start_workers() {
   arguments_.resize(kArgumentRingWords);
   arguments_begin_.resize(Scheduler::kCapacity);

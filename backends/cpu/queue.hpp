@@ -30,6 +30,9 @@ class Queue {
   /// Frees the threads' private copies, once queued work has ended. Returns their bytes.
   std::uint64_t release_scratch();
 
+  /// Starts the workers, and returns how many threads there are with the caller.
+  int running_threads();
+
   const QueueOptions& options() const { return options_; }
 
   /// Any thread may wait on it, even after the queue is gone.

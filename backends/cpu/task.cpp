@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <kiln/device.hpp>
 #include <memory>
 
 #include "backends/cpu/scatter.hpp"
@@ -50,6 +51,12 @@ void Task::run(std::int64_t begin, std::int64_t end, std::uint32_t chunk, abi::C
     case Kind::call: {
       const std::unique_ptr<Callback> callback(static_cast<Callback*>(target));
       (*callback)();
+      break;
+    }
+    case Kind::host: {
+      const platform::DefaultFloatEnvironment environment;
+      const auto& tasks = *static_cast<const HostTasks*>(source);
+      for (; begin < end; ++begin) tasks.run(tasks.context, static_cast<int>(begin));
       break;
     }
   }

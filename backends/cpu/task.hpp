@@ -35,7 +35,7 @@ struct LoadedEntry {
 };
 
 struct Task {
-  enum class Kind : std::uint8_t { launch, copy, zero, merge, timestamp, call };
+  enum class Kind : std::uint8_t { launch, copy, zero, merge, timestamp, call, host };
 
   Kind kind = Kind::launch;
   /// The items to run. Those of a copy or a zeroing are bytes, and those of a merge are lines. A
@@ -44,7 +44,7 @@ struct Task {
   std::int64_t last = 1;
   std::int64_t row_items = 1;    ///< A launch's last extent.
   LoadedEntry* entry = nullptr;  ///< Of a launch.
-  const void* source = nullptr;  ///< A launch's arguments, or what a copy reads.
+  const void* source = nullptr;  ///< A launch's arguments, what a copy reads, or the HostTasks.
   /// What is written: bytes, or a timestamp's Clock::time_point. For a call, its Callback, and
   /// for a merge, its Scatter.
   void* target = nullptr;

@@ -16,6 +16,11 @@ struct Access {
     return handle;
   }
 
+  /// A handle that does not count among those whose end makes the state an orphan.
+  static Executor executor(std::shared_ptr<ExecutorState> state) {
+    return {std::in_place, std::move(state)};
+  }
+
   template <class Handle>
   static const auto& state(const Handle& handle) {
     return handle.state_;

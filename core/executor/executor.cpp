@@ -6,10 +6,13 @@
 #include "core/executor/access.hpp"
 #include "core/executor/executor_state.hpp"
 #include "core/executor/mark_state.hpp"
-#include "core/launch/module_state.hpp"
+#include "core/launch/kernel_module.hpp"
 #include "core/profiler/profile_range.hpp"
 #include "core/recording/recording_state.hpp"
 #include "core/tensor/storage.hpp"
+#include "core/tvm/library.hpp"
+#include "image/module_file.hpp"
+#include "platform/files.hpp"
 
 namespace kiln {
 namespace {
@@ -35,7 +38,7 @@ std::shared_ptr<ExecutorState> make_handle(std::shared_ptr<ExecutorState> state)
 Module make_module(ExecutorState& state, std::string name,
                    const std::vector<std::shared_ptr<Program>>& programs) {
   return Access::make<Module>(
-      std::make_shared<detail::ModuleState>(state, std::move(name), programs));
+      std::make_shared<detail::KernelModule>(state, std::move(name), programs));
 }
 
 Module make_module(ExecutorState& state, const std::shared_ptr<Program>& program) {
@@ -92,10 +95,12 @@ Module Executor::compile_file(const std::string& path, const CompileOptions& opt
 }
 
 Module Executor::load(const std::string& path) const {
-  return make_module(state_of(state_), Program::load_file(path, config().cache));
+  return load(platform::read_file(path, kMaxModuleBytes), path);
 }
 
 Module Executor::load(std::span<const std::byte> bytes, std::string_view name) const {
+  if (tvm::is_shared_library(bytes))
+    return tvm::load_library(state_of(state_), bytes, std::string(name));
   return make_module(state_of(state_), Program::load(bytes, std::string(name), config().cache));
 }
 

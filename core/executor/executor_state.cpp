@@ -8,6 +8,14 @@
 #include "platform/fail.hpp"
 
 namespace kiln::detail {
+namespace {
+
+const ExecutorState*& host_task_owner() {
+  thread_local const ExecutorState* owner = nullptr;
+  return owner;
+}
+
+}  // namespace
 
 ExecutorState::ExecutorState(std::shared_ptr<Device> device, ExecutorConfig config)
     : config_(std::move(config)) {
@@ -51,6 +59,41 @@ void ExecutorState::refuse_in_recording(std::string_view action) const {
   if (RecordingState::active(*this) != nullptr) {
     fail(ErrorCode::invalid_state, "cannot {} inside record(), which runs nothing", action);
   }
+  if (host_task_owner() == this) {
+    fail(ErrorCode::invalid_state, "cannot {} inside a parallel loop that this executor runs",
+         action);
+  }
+}
+
+bool ExecutorState::is_in_host_task() { return host_task_owner() != nullptr; }
+
+int ExecutorState::host_threads() {
+  if (is_in_host_task()) return 1;
+  const Queue::Guard guard(*queue_);
+  return queue_->device()->host_threads();
+}
+
+void ExecutorState::run_host_tasks(const HostTasks& tasks) {
+  std::pair context(this, &tasks);
+  const HostTasks marked{tasks.count,
+                         [](void* pointer, int number) {
+                           const auto [executor, inner] = *static_cast<decltype(context)*>(pointer);
+                           const ExecutorState* outer = std::exchange(host_task_owner(), executor);
+                           inner->run(inner->context, number);
+                           host_task_owner() = outer;
+                         },
+                         &context};
+  if (is_in_host_task()) {
+    for (int number = 0; number < tasks.count; ++number) tasks.run(tasks.context, number);
+    return;
+  }
+  if (tasks.count == 1) return marked.run(marked.context, 0);
+  // No Guard, since its callbacks would keep this thread from a task that the others wait for.
+  std::unique_lock lock(queue_->mutex());
+  queue_->device()->submit_host_tasks(marked);
+  const MarkId mark = queue_->device()->mark();
+  lock.unlock();
+  queue_->wait(mark);
 }
 
 void ExecutorState::wait() {

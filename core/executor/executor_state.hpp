@@ -42,8 +42,16 @@ class ExecutorState : public std::enable_shared_from_this<ExecutorState> {
   void orphan() noexcept;
   bool is_orphan() const { return orphan_.load(); }
 
-  /// Throws if the calling thread is recording. `action` is what it may not do.
+  /// Throws if the calling thread is recording, or is in one of this executor's host tasks, where a
+  /// wait would never end. `action` is what it may not do.
   void refuse_in_recording(std::string_view action) const;
+
+  /// As Device::host_threads(), but 1 inside a host task.
+  int host_threads();
+  /// Runs them on the device's threads and the caller's, and returns when they have ended.
+  void run_host_tasks(const HostTasks& tasks);
+  /// Whether the calling thread runs one of any executor's.
+  static bool is_in_host_task();
 
   void wait();
   /// The two halves of a wait for `checkpoint`: block, and then throw what it showed.

@@ -4,7 +4,7 @@
 
 #include "core/builtin/field_windows.hpp"
 #include "core/field/upkeep.hpp"
-#include "core/launch/value.hpp"
+#include "core/launch/conversion.hpp"
 #include "core/recording/recording_state.hpp"
 #include "core/tensor/storage.hpp"
 #include "core/tensor/transfer.hpp"

@@ -4,8 +4,9 @@
 #include <kiln/kernel/abi.hpp>
 
 #include "core/field/field_state.hpp"
-#include "core/launch/value.hpp"
+#include "core/launch/conversion.hpp"
 #include "core/tensor/storage.hpp"
+#include "image/leaves.hpp"
 #include "platform/fail.hpp"
 
 namespace kiln::detail {
@@ -32,10 +33,6 @@ std::string tensor_pattern(const Parameter& parameter) {
   }
   return fmt::format("a {}tensor of {}[{}]", parameter.writable ? "writable " : "",
                      parameter.element.scalar.to_string(), axes);
-}
-
-bool takes_value(const Parameter& parameter) {
-  return parameter.kind == ParameterKind::value || parameter.kind == ParameterKind::constant;
 }
 
 }  // namespace
@@ -127,7 +124,7 @@ void ArgumentBlock::add_all(const std::vector<Parameter>& parameters,
         refuse(path, *argument);
       }
       add_all(parameter.members, argument->members(), &path);
-    } else if (takes_value(parameter)) {
+    } else if (takes_value(parameter.kind)) {
       add_value(path, *argument);
     } else if (parameter.kind == ParameterKind::field) {
       add_field(path, *argument);
@@ -296,7 +293,7 @@ void ArgumentBlock::refuse(const Path& path, const Argument& argument,
     expected = fmt::format("a pack of {} ({})", parameter.members.size(), expected);
   } else if (parameter.kind == ParameterKind::field) {
     expected = fmt::format("a field of rank {} ({})", parameter.rank, expected);
-  } else if (!takes_value(parameter)) {
+  } else if (!takes_value(parameter.kind)) {
     expected = fmt::format("{} ({})", tensor_pattern(parameter), expected);
   }
   fail(ErrorCode::invalid_argument, "kernel '{}', parameter '{}': expected {}, but was given {}{}",

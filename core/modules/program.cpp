@@ -62,10 +62,6 @@ std::shared_ptr<Program> Program::load(std::span<const std::byte> bytes, const s
   return std::make_shared<Program>(name, decode_module(bytes, name), cache);
 }
 
-std::shared_ptr<Program> Program::load_file(const std::string& path, const CacheOptions& cache) {
-  return load(platform::read_file(path, kMaxModuleBytes), path, cache);
-}
-
 std::size_t Program::find(std::string_view name) const {
   return find_kernel(contents_.kernels, name, name_);
 }

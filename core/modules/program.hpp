@@ -33,8 +33,6 @@ class Program {
   /// Reads a module file. `cache` keeps what is later compiled from its bitcode.
   static std::shared_ptr<Program> load(std::span<const std::byte> bytes, const std::string& name,
                                        const CacheOptions& cache = {});
-  static std::shared_ptr<Program> load_file(const std::string& path,
-                                            const CacheOptions& cache = {});
 
   Program(std::string name, ModuleContents contents, CacheOptions cache);
 

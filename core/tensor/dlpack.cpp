@@ -5,19 +5,12 @@
 #include <cstring>
 #include <kiln/executor.hpp>
 
-#include "core/launch/value.hpp"
+#include "core/launch/conversion.hpp"
 #include "core/tensor/storage.hpp"
+#include "core/tensor/type_codes.hpp"
 
 namespace kiln {
 namespace {
-
-struct TypeCode {
-  TypeKind kind;
-  std::uint8_t code;
-};
-constexpr std::array kTypeCodes{
-    TypeCode{TypeKind::signed_int, kDLInt}, TypeCode{TypeKind::unsigned_int, kDLUInt},
-    TypeCode{TypeKind::floating, kDLFloat}, TypeCode{TypeKind::boolean, detail::kDlpackBool}};
 
 // As an integer, since a newer producer can name a type that this header's enum cannot hold.
 static_assert(sizeof(DLDeviceType) == sizeof(std::int32_t));
@@ -31,17 +24,6 @@ void check_has_dlpack(const DeviceInfo& device) {
   if (device.dlpack_type == 0) {
     fail(ErrorCode::unsupported, "DLPack cannot name the memory of device '{}'", device.id);
   }
-}
-
-DataType import_type(const DLDataType& type) {
-  const auto* known = std::ranges::find(kTypeCodes, type.code, &TypeCode::code);
-  const bool whole = type.bits == 8 || type.bits == 16 || type.bits == 32 || type.bits == 64;
-  if (known == kTypeCodes.end() || !whole || type.lanes == 0) {
-    fail(ErrorCode::unsupported,
-         "a tensor cannot hold DLPack's type code {} of {} bits and {} lanes", type.code, type.bits,
-         type.lanes);
-  }
-  return DataType::scalar(known->kind, type.bits / 8U);
 }
 
 ExternalMemory import_memory(const DLTensor& tensor, const DeviceInfo& device) {
@@ -59,7 +41,7 @@ ExternalMemory import_memory(const DLTensor& tensor, const DeviceInfo& device) {
 
   const auto rank = static_cast<std::size_t>(tensor.ndim);
   ExternalMemory memory;
-  memory.dtype = import_type(tensor.dtype);
+  memory.dtype = detail::from_type_code(tensor.dtype).scalar;
   memory.shape = Shape(std::span(tensor.shape, rank));
   if (tensor.data != nullptr)
     memory.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
@@ -126,8 +108,8 @@ Managed* export_tensor(const Tensor& tensor, std::optional<void*> stream) {
   detail::ExecutorState& executor = detail::executor_of(tensor);
   const DeviceInfo& device = executor.info();
   check_has_dlpack(device);
-  const auto* known = std::ranges::find(kTypeCodes, tensor.dtype().kind, &TypeCode::kind);
-  if (known == kTypeCodes.end()) {
+  const std::optional<DLDataType> type = detail::to_type_code({tensor.dtype()});
+  if (!type) {
     fail(ErrorCode::unsupported, "DLPack has no type for {}", detail::describe(tensor));
   }
   if (!stream || !lead_stream(executor, *stream)) executor.wait();
@@ -144,7 +126,7 @@ Managed* export_tensor(const Tensor& tensor, std::optional<void*> stream) {
   std::memcpy(&exported.device.device_type, &device.dlpack_type, sizeof(DLDeviceType));
   exported.device.device_id = device.ordinal;
   exported.ndim = tensor.rank();
-  exported.dtype = {known->code, static_cast<std::uint8_t>(tensor.dtype().size * 8), 1};
+  exported.dtype = *type;
   exported.shape = owner->shape.data();
   exported.strides = owner->strides.data();
   return &managed;

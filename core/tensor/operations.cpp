@@ -3,7 +3,7 @@
 #include <kiln/executor.hpp>
 
 #include "core/builtin/builtin_kernels.hpp"
-#include "core/launch/value.hpp"
+#include "core/launch/conversion.hpp"
 #include "core/recording/recording_state.hpp"
 #include "core/tensor/storage.hpp"
 #include "core/tensor/transfer.hpp"

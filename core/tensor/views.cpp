@@ -3,7 +3,7 @@
 #include <kiln/tensor.hpp>
 #include <utility>
 
-#include "core/launch/value.hpp"
+#include "core/launch/conversion.hpp"
 #include "core/tensor/storage.hpp"
 
 namespace kiln {

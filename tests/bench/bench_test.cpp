@@ -232,6 +232,12 @@ TEST_F(Bench, LanesAreComparedWithScalarBuildsAndScalingIsVerified) {
   }
 }
 
+TEST_F(Bench, CallsGivesItsThreeFiguresAndRunsNoWorkload) {
+  ASSERT_EQ(bench({"--device=cpu", "--quick", "--calls"}), 0) << log_;
+  EXPECT_THAT(out_, ContainsRegex("packed_call +[0-9].*graph_node +[0-9].*graph_load +[0-9]"));
+  EXPECT_THAT(out_, testing::Not(HasSubstr("triad")));
+}
+
 TEST_F(Bench, FiguresOfASoftwareDriverSaySo) {
   const Conditions emulated =
       Conditions::of({.id = "vulkan:0", .name = "llvmpipe [software]"}, false);

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <kiln/kiln.hpp>
 #include <new>
+#include <string>
 
 namespace {
 
@@ -40,6 +41,21 @@ TEST(SteadyState, LaunchesReplaysAndWaitsAllocateNothing) {
   EXPECT_GE(allocations_once_warm(exec, [&] { exec.empty<int>({1}); }), 2000U)
       << "the library's allocations are not being counted";
   exec.wait();
+}
+
+TEST(SteadyState, PackedCallsAllocateNothing) {
+  const kiln::Executor exec("cpu");
+  const kiln::Tensor x = exec.zeros<float>({64});
+  const std::string text(100, 'a');
+  const kiln::Function trivial = [](int a, double b, std::string_view c, const kiln::Tensor& d,
+                                    kiln::DataType e) {
+    return a + b + static_cast<double>(c.size() + d.size_bytes() + e.size);
+  };
+  EXPECT_EQ(allocations_once_warm(exec, [&] { trivial(1, 2.0, text, x, x.dtype()); }), 0U);
+
+  const kiln::Module module = exec.compile_file(KILN_CORE_TEST_DIR "/kernels.cpp");
+  const kiln::Function step = module.function("step");
+  EXPECT_EQ(allocations_once_warm(exec, [&] { step(x, x, x, 0.5); }), 0U);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 # For scripts that run an example at a small size: as it is, or with a fault that its checks must
 # catch. They are given CASE, PROGRAM, the example's SOURCE folder and a WORK folder.
 file(REMOVE_RECURSE ${WORK})
-file(COPY ${SOURCE}/model.hpp DESTINATION ${WORK})
+file(COPY ${SOURCE}/ DESTINATION ${WORK} FILES_MATCHING PATTERN model.hpp)
 file(READ ${SOURCE}/kernels.cpp kernels)
 set(device auto)
 
@@ -13,20 +13,25 @@ function(plant right wrong)
   set(kernels "${planted}" PARENT_SCOPE)
 endfunction()
 
-# run_example(pattern argument...)
+# run_program(pattern argument...)
 # Its output must match the pattern, and only the case named "runs" may succeed.
-function(run_example expected)
+function(run_program expected)
   set(expected_status 1)
   if(CASE STREQUAL "runs")
     set(expected_status 0)
   endif()
   file(WRITE ${WORK}/kernels.cpp "${kernels}")
-  execute_process(
-    COMMAND ${PROGRAM} --device ${device} --output ${WORK}/frames --kernels ${WORK}/kernels.cpp ${ARGN}
-    RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
+  execute_process(COMMAND ${PROGRAM} ${ARGN}
+                  RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
   if(NOT status STREQUAL expected_status OR NOT output MATCHES "${expected}")
     message(FATAL_ERROR "expected status ${expected_status} and '${expected}', got ${status}:\n${output}")
   endif()
+endfunction()
+
+# The same, with the options that the examples in C++ share.
+function(run_example expected)
+  run_program("${expected}" --device ${device} --output ${WORK}/frames --kernels ${WORK}/kernels.cpp
+              ${ARGN})
 endfunction()
 
 function(expect_png name)

@@ -1,4 +1,4 @@
-# fuzz-module and fuzz-npy, which ci/checks/fuzz builds and runs. They hold their own copies of the
+# The fuzzers, which ci/checks/fuzz builds and runs. They hold their own copies of the
 # readers, so that only those are instrumented. In other builds they are only compiled.
 option(KILN_BUILD_FUZZERS "Link the libFuzzer programs, which needs Clang" OFF)
 
@@ -13,8 +13,9 @@ function(kiln_add_fuzzer name)
     add_library(fuzz-${name} OBJECT ${name}.cpp)
   endif()
   target_include_directories(fuzz-${name} PRIVATE
-                             $<TARGET_PROPERTY:kiln_modules,INTERFACE_INCLUDE_DIRECTORIES>)
-  target_link_libraries(fuzz-${name} PRIVATE kiln_platform)
+                             $<TARGET_PROPERTY:kiln_core,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_include_directories(fuzz-${name} SYSTEM PRIVATE ${KILN_DLPACK_INCLUDE_DIR})
+  target_link_libraries(fuzz-${name} PRIVATE kiln_platform nlohmann_json::nlohmann_json)
 endfunction()
 
 kiln_add_fuzzer(module
@@ -23,3 +24,9 @@ kiln_add_fuzzer(module
   image/signature.cpp image/site.cpp)
 kiln_add_fuzzer(npy
   image/data_type.cpp image/shape.cpp tools/npy.cpp tools/npy_header.cpp tools/values.cpp)
+kiln_add_fuzzer(graph
+  core/graph/data_flow.cpp core/graph/limited_json.cpp core/graph/read_graph.cpp
+  core/tensor/layout.cpp image/data_type.cpp image/shape.cpp)
+kiln_add_fuzzer(params
+  core/graph/params_format.cpp core/tensor/layout.cpp core/tensor/type_codes.cpp
+  image/data_type.cpp image/shape.cpp)

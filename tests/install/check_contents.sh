@@ -21,12 +21,16 @@ compiler=$(find "$prefix" -name 'libkiln_compiler.so.*.*.*')
 [[ -f $runtime && -f $compiler ]] || expect_none "a versioned library is missing from" "$prefix"
 
 expect_none "the installed headers differ from the public ones" "$(diff \
-  <(find "$root"/*/include -name '*.hpp' -printf '%P\n' | sort) \
+  <(find "$root"/{*,bindings/c}/include -name '*.h*' -printf '%P\n' | sort) \
   <(find "$prefix/include" -type f -printf '%P\n' | sort))"
 expect_none "headers include what is neither standard nor installed" \
-  "$(grep -rE '^ *# *include' "$prefix/include" | grep -vE '<(kiln/.*|\w+)>')"
+  "$(grep -rE '^ *# *include' "$prefix/include" | grep -vE '<(kiln/.*|\w+|std(bool|def|int)\.h)>')"
 
 names=$(exports "$runtime" | sed -E 's/^(typeinfo|typeinfo name|vtable) for //; s/[[(<].*//')
+expect_none "the C functions that libkiln exports differ from those of kiln.h" "$(diff \
+  <(grep '^kiln_' <<<"$names" | sort) \
+  <(sed -nE 's/^[A-Za-z][A-Za-z *]* (kiln_\w+)\(.*/\1/p' "$prefix/include/kiln/kiln.h" | sort))"
+names=$(grep -v '^kiln_' <<<"$names")
 grep -qx 'kiln::Executor::wait' <<<"$names" || expect_none "libkiln does not export" Executor::wait
 expect_none "libkiln exports symbols from outside its namespace" "$(grep -v '^kiln::' <<<"$names")"
 expect_none "libkiln exports names that no public header has" "$(comm -23 \

@@ -60,7 +60,7 @@ class KILN_API Executor {
   Module compile(std::string_view source, const CompileOptions& options = {},
                  std::string_view name = "source.cpp") const;
   Module compile_file(const std::string& path, const CompileOptions& options = {}) const;
-  /// Loads a module file, which needs no compiler.
+  /// Loads a module file, or on a CPU a shared library that TVM compiled. It needs no compiler.
   Module load(const std::string& path) const;
   Module load(std::span<const std::byte> bytes, std::string_view name) const;
   /// The kernels of every module that kiln_add_module embedded in this process.
@@ -164,6 +164,9 @@ class KILN_API Executor {
 
  private:
   friend struct detail::Access;
+
+  Executor(std::in_place_t /*tag*/, std::shared_ptr<detail::ExecutorState> state)
+      : state_(std::move(state)) {}
 
   template <class T>
   static Shape with_axes_of(Shape shape) {

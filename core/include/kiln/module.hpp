@@ -1,4 +1,4 @@
-// Modules, and the kernels in them.
+// Modules, and the kernels and functions in them.
 #pragma once
 
 #include <array>
@@ -6,11 +6,13 @@
 #include <cstddef>
 #include <kiln/argument.hpp>
 #include <kiln/export.hpp>
+#include <kiln/function.hpp>
 #include <kiln/image.hpp>
 #include <kiln/range.hpp>
 #include <kiln/signature.hpp>
 #include <kiln/sparse_field.hpp>
 #include <kiln/tensor.hpp>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -62,15 +64,28 @@ class KILN_API Kernel {
   /// Writes `type.size()` bytes to `result`.
   void call(std::span<const Argument> arguments, const ElementType& type, void* result) const;
 
+  /// The kernel as a packed function, whose range is the shape of its first writable view. A call
+  /// queues it, and waits only to return its value. Bytes stand for a Vec, Mat or struct, and a
+  /// struct of views takes an argument for each member.
+  Function function() const;
+  /// The same, with a range bound to it.
+  Function function(const Range& range) const;
+  Function function(const ActiveRange& range) const;
+
  private:
   friend struct detail::Access;
   std::shared_ptr<detail::KernelState> state_;
 };
 
-/// Kernels compiled or loaded together. It keeps its executor alive.
+/// Kernels compiled or loaded together, a library that TVM compiled, or any other named functions.
+/// It keeps its executor and its imports alive.
 class KILN_API Module {
  public:
+  /// No module. Using it is an error.
   Module() = default;
+  explicit operator bool() const { return state_ != nullptr; }
+
+  static Module from_functions(std::string name, const std::map<std::string, Function>& functions);
 
   const std::string& name() const;
 
@@ -79,6 +94,19 @@ class KILN_API Module {
   Kernel kernel(std::string_view name) const;
 
   std::vector<Signature> kernels() const;
+
+  /// A function or kernel of this module, or else of its imports, depth first. Throws not_found.
+  Function function(std::string_view name) const;
+  /// The same, but empty if there is none.
+  Function find_function(std::string_view name, bool search_imports = true) const;
+  /// Its own, without those of its imports.
+  std::vector<std::string> function_names() const;
+
+  /// Throws if that would make a cycle.
+  void import(const Module& other) const;
+  std::vector<Module> imports() const;
+
+  friend bool operator==(const Module&, const Module&) = default;
 
  private:
   friend struct detail::Access;

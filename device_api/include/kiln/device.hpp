@@ -69,6 +69,13 @@ struct Slab {
   std::byte* host = nullptr;  ///< As the host sees it: null if it cannot, never for staging.
 };
 
+/// Calls of `run`, one for each number below `count`. It must not throw.
+struct HostTasks {
+  int count = 0;
+  void (*run)(void* context, int number) = nullptr;
+  void* context = nullptr;
+};
+
 /// One in-order queue, with its memory and code.
 ///
 /// Any thread may call wait() at any time; the caller serialises all the other methods. What it
@@ -129,6 +136,13 @@ class KILN_API Device {
   virtual void follow_stream(void* stream);
   /// The reverse: holds back later work in `stream`. The default cannot, and returns false.
   virtual bool lead_stream(void* stream);
+
+  /// How many tasks of host code it runs at once, counting a thread that waits with no limit. The
+  /// default is 0, for a device that runs none. Any other's memory must be the host's.
+  virtual int host_threads();
+  /// Queues `tasks`, which must last until they have ended. Up to host_threads() of them may wait
+  /// for each other. The default throws unsupported.
+  virtual void submit_host_tasks(const HostTasks& tasks);
 };
 
 }  // namespace kiln

@@ -56,7 +56,13 @@ struct KILN_API ElementType {
     return bytes;
   }
 
-  /// Such as "float32" or "Vec<float32, 3>".
+  /// Reads a DataType's name and any lanes: "float32", "float32x4", or "float32x3x3" for a Mat.
+  /// "struct:36:4" is a struct of that size and alignment, whose members are unknown.
+  static ElementType parse(std::string_view name);
+  /// The name that parse() reads.
+  std::string name() const;
+
+  /// As a kernel spells it, such as "float32" or "Vec<float32, 3>".
   std::string to_string() const;
 
   friend constexpr bool operator==(const ElementType&, const ElementType&) = default;

@@ -21,6 +21,7 @@ enum class ErrorCode : std::uint8_t {
   invalid_file = 10,       ///< A file is truncated, damaged, too new or past a limit.
   io = 11,                 ///< The operating system refused a read or a write.
   internal = 12,           ///< A fault in Kiln itself.
+  call_failed = 13,        ///< Another library's or language's function failed, with this message.
 };
 
 /// Every failure that Kiln reports.

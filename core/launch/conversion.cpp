@@ -1,4 +1,4 @@
-#include "core/launch/value.hpp"
+#include "core/launch/conversion.hpp"
 
 #include <fmt/core.h>
 

@@ -4,23 +4,23 @@
 #include <atomic>
 
 #include "core/launch/kernel_state.hpp"
+#include "core/packed/module_state.hpp"
 
 namespace kiln::detail {
 
 /// One program, or all those of the system library.
-class ModuleState {
+class KernelModule final : public ModuleState {
  public:
-  ModuleState(ExecutorState& executor, std::string name,
-              const std::vector<std::shared_ptr<Program>>& programs);
-  ~ModuleState();
-  ModuleState(const ModuleState&) = delete;
-  ModuleState& operator=(const ModuleState&) = delete;
+  KernelModule(ExecutorState& executor, std::string name,
+               const std::vector<std::shared_ptr<Program>>& programs);
+  ~KernelModule() override;
 
-  const std::string& name() const { return name_; }
-  std::vector<Signature> signatures() const;
+  Function own_function(std::string_view name) override;
+  std::vector<std::string> function_names() const override;
+  std::vector<Signature> signatures() const override;
 
   /// For a spelling seen before, it takes no lock and allocates nothing.
-  KernelState& kernel(std::string_view name);
+  KernelState& kernel(std::string_view name) override;
 
  private:
   /// A node of a list that only ever grows at its head.
@@ -33,7 +33,6 @@ class ModuleState {
   KernelState& search(std::string_view name) const;
 
   std::shared_ptr<ExecutorState> executor_;
-  std::string name_;
   std::vector<std::shared_ptr<LoadedProgram>> programs_;
   std::array<std::atomic<const Spelling*>, 32> spellings_{};  ///< By hash.
 };

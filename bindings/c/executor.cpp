@@ -1,0 +1,52 @@
+#include "bindings/c/handles.hpp"
+
+using namespace kiln;
+using namespace kiln::c;
+
+KilnStatus kiln_set_logger(void (*logger)(void* context, int level, const char* message),
+                           void* context) {
+  return guarded([&] {
+    const Logger forward = [=](LogLevel level, std::string_view text) {
+      logger(context, static_cast<int>(level), std::string(text).c_str());
+    };
+    set_logger(logger != nullptr ? forward : Logger());
+  });
+}
+
+KilnStatus kiln_executor_create(const char* device, const KilnExecutorConfig* config,
+                                KilnExecutor** out) {
+  return create(out, [&] {
+    const KilnExecutorConfig given = options_of(config);
+    ExecutorConfig chosen;
+    chosen.threads = given.threads;
+    chosen.repeatable = given.repeatable;
+    chosen.memory.arena_bytes = given.arena_bytes;
+    chosen.memory.limit_bytes = given.limit_bytes;
+    if (given.stream != nullptr) chosen.stream = given.stream;
+    return Executor(needed(device, "device"), chosen);
+  });
+}
+
+KilnStatus kiln_executor_device(KilnExecutor* executor, const char** out) {
+  return guarded([&] { *needed(out, "out") = get(executor).info().id.c_str(); });
+}
+
+KilnStatus kiln_executor_native_stream(KilnExecutor* executor, void** out) {
+  return guarded([&] { *needed(out, "out") = get(executor).native_stream(); });
+}
+
+KilnStatus kiln_wait(KilnExecutor* executor) {
+  return guarded([&] { get(executor).wait(); });
+}
+
+KilnStatus kiln_record(KilnExecutor* executor, KilnStatus (*body)(void* context), void* context,
+                       KilnRecording** out) {
+  return create(out, [&] {
+    needed(body, "body");
+    return get(executor).record([&] { call_back([&] { return body(context); }); });
+  });
+}
+
+KilnStatus kiln_replay(KilnRecording* recording) {
+  return guarded([&] { get(recording).replay(); });
+}

@@ -1,0 +1,94 @@
+#include "core/tvm/elf_symbols.hpp"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "platform/fail.hpp"
+
+namespace kiln::tvm {
+namespace {
+
+using File = std::span<const std::byte>;
+
+File part_of(File file, std::uint64_t offset, std::uint64_t bytes) {
+  if (offset > file.size() || bytes > file.size() - offset) {
+    fail(ErrorCode::invalid_file, "it is truncated or damaged: it has {} bytes, and names {} at {}",
+         file.size(), bytes, offset);
+  }
+  return file.subspan(offset, bytes);
+}
+
+template <class T>
+T read(File file, std::uint64_t table, std::uint64_t index = 0) {
+  T value;
+  std::memcpy(&value, part_of(file, table, (index + 1) * sizeof(T)).last(sizeof(T)).data(),
+              sizeof(T));
+  return value;
+}
+
+Elf64_Ehdr checked_header(File file) {
+  const auto header = read<Elf64_Ehdr>(file, 0);
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64) {
+    fail(ErrorCode::invalid_file, "it is not for x86-64, but for ELF machine {}", header.e_machine);
+  }
+  if (header.e_type != ET_DYN) {
+    fail(ErrorCode::invalid_file,
+         "it is an object file or a program; make a shared library with export_library");
+  }
+  // The loader maps what these name, and would crash where the file is too short.
+  for (unsigned index = 0; index < header.e_phnum; ++index) {
+    const auto segment = read<Elf64_Phdr>(file, header.e_phoff, index);
+    part_of(file, segment.p_offset, segment.p_filesz);
+  }
+  part_of(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
+  return header;
+}
+
+std::string name_at(File names, std::uint64_t offset) {
+  const File rest =
+      part_of(names, offset, names.size() - std::min<std::uint64_t>(offset, names.size()));
+  const auto* first = reinterpret_cast<const char*>(rest.data());
+  return {first, std::find(first, first + rest.size(), '\0')};
+}
+
+}  // namespace
+
+bool is_shared_library(std::span<const std::byte> bytes) {
+  return bytes.size() >= SELFMAG && std::memcmp(bytes.data(), ELFMAG, SELFMAG) == 0;
+}
+
+ElfSymbols::ElfSymbols(std::span<std::byte> file) : file_(file) {
+  const Elf64_Ehdr header = checked_header(file);
+  for (unsigned index = 0; index < header.e_shnum; ++index) {
+    const auto table = read<Elf64_Shdr>(file, header.e_shoff, index);
+    if (table.sh_type != SHT_DYNSYM) continue;
+    const auto strings = read<Elf64_Shdr>(file, header.e_shoff, table.sh_link);
+    const File names = part_of(file, strings.sh_offset, strings.sh_size);
+    for (std::uint64_t number = 1; number < table.sh_size / sizeof(Elf64_Sym); ++number) {
+      const auto entry = read<Elf64_Sym>(file, table.sh_offset, number);
+      symbols_.push_back({name_at(names, entry.st_name), entry.st_shndx != SHN_UNDEF,
+                          ELF64_ST_TYPE(entry.st_info) == STT_FUNC,
+                          ELF64_ST_BIND(entry.st_info) == STB_WEAK,
+                          table.sh_offset + (number * sizeof(Elf64_Sym))});
+    }
+    return;
+  }
+  fail(ErrorCode::invalid_file, "it has no section of dynamic symbols");
+}
+
+// The loader looks a local symbol up nowhere, and adds nothing to an absolute one.
+void ElfSymbols::resolve(const Symbol& symbol, const void* address) {
+  auto entry = read<Elf64_Sym>(file_, symbol.offset);
+  entry.st_info = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);
+  entry.st_shndx = SHN_ABS;
+  entry.st_value = reinterpret_cast<std::uintptr_t>(address);
+  std::memcpy(&file_[symbol.offset], &entry, sizeof entry);
+}
+
+void ElfSymbols::protect(const Symbol& symbol) {
+  file_[symbol.offset + offsetof(Elf64_Sym, st_other)] = std::byte{STV_PROTECTED};
+}
+
+}  // namespace kiln::tvm

@@ -1,0 +1,6 @@
+if(KILN_WITH_CPU)
+  kiln_add_test(c_api SOURCES c_api_test.cpp USES core_support)
+  target_include_directories(test-c_api SYSTEM PRIVATE ${KILN_DLPACK_INCLUDE_DIR})
+  target_compile_definitions(test-c_api PRIVATE KILN_TVM_LIBRARY="$<TARGET_FILE:legacy_slots>")
+  add_dependencies(test-c_api legacy_slots)
+endif()

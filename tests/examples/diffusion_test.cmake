@@ -1,0 +1,17 @@
+include(${CMAKE_CURRENT_LIST_DIR}/support.cmake)
+
+set(expected "did not diffuse as it should")
+if(CASE STREQUAL "runs")
+  set(expected "hold 1.000000000 of the heat.*distance is 160.0000")
+elseif(CASE STREQUAL "leaks")
+  plant("4 * gift" "4.001 * gift")
+elseif(CASE STREQUAL "spreads_slowly")
+  plant("rate * heat[p]" "0.999 * rate * heat[p]")
+elseif(CASE STREQUAL "absent_device")
+  set(device abacus)
+  set(expected "diffusion: .*abacus")
+else()
+  message(FATAL_ERROR "no case is named ${CASE}")
+endif()
+
+run_program("${expected}" ${device} ${WORK}/kernels.cpp)
