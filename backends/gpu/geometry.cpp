@@ -37,13 +37,14 @@ double count_of(const Items& items) {
 
 // A wave runs along x, where memory is adjacent. The other waves make a tile, whose rows share
 // what a stencil reads, and they go back to x only where the range has no rows for them.
-Dim3 choose_block(const Items& items, std::uint32_t threads, std::uint32_t wave) {
+Dim3 choose_block(const Items& items, std::uint32_t threads, const Limits& limits) {
+  const std::uint32_t wave = limits.wave_threads;
   Dim3 block;
-  block.x = cover(items.x, wave);
+  block.x = std::max(cover(items.x, wave), limits.least_row_threads);
   block.y = cover(items.y, threads / block.x);
   block.z = cover(items.z, std::min(threads / (block.x * block.y), kMaxBlockDepth));
   const std::uint32_t rows = block.y * block.z;
-  block.x = std::max(cover(items.x, threads / rows), wave / rows);
+  block.x = std::max({cover(items.x, threads / rows), wave / rows, limits.least_row_threads});
   return block;
 }
 
@@ -60,7 +61,7 @@ Pieces::Pieces(const abi::LaunchHeader& whole, int rank, const Occupancy& occupa
       rank_(rank),
       max_blocks_(occupancy.max_blocks),
       max_grid_(limits.grid),
-      block_(choose_block(items_of(whole, rank), occupancy.block_threads, limits.wave_threads)) {
+      block_(choose_block(items_of(whole, rank), occupancy.block_threads, limits)) {
   if (count) {
     fit_list(*count, occupancy);
     return;

@@ -21,6 +21,7 @@ struct Dim3 {
 struct Limits {
   std::uint32_t wave_threads = 0;
   Dim3 grid;
+  std::uint32_t least_row_threads = 1;  ///< Of a block along x: a power of two, up to a wave.
 };
 
 /// How one kernel fills a device.

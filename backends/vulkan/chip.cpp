@@ -172,6 +172,7 @@ Chip describe(const InstanceApi& api, VkPhysicalDevice handle) {
   api.vkGetPhysicalDeviceMemoryProperties(handle, &chip.memory);
 
   chip.software = core.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  chip.subgroup_threads = properties.v11.subgroupSize;
   chip.unified = chip.software || core.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
   // No probe can tell, since the fault ends the process.
   chip.speculates_loads = properties.v12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE &&

@@ -45,6 +45,7 @@ struct Chip {
   /// Changes with the device and with its driver's build.
   std::string identity;
   bool software = false;
+  std::uint32_t subgroup_threads = 1;
   bool unified = false;           ///< It has no memory but the host's.
   bool speculates_loads = false;  ///< See abi::kVulkanVaryLoads.
   Features features;              ///< Those to enable.

@@ -49,6 +49,9 @@ gpu::Pieces pieces_of(const Chip& chip, const abi::LaunchHeader& range,
   const std::uint32_t* grid = chip.limits.maxComputeWorkGroupCount;
   gpu::Limits limits{kRowThreads, {grid[0], grid[1], grid[2]}};
   if (rank < 2) limits.wave_threads = rank == 0 ? 1 : occupancy.block_threads;
+  // Lavapipe 22 loses subgroups' sums where a workgroup's rows are shorter than a subgroup.
+  if (rank >= 2 && chip.software && occupancy.max_blocks != 0)
+    limits.least_row_threads = std::min(chip.subgroup_threads, kRowThreads);
   return {range, rank, occupancy, limits, command.count};
 }
 

@@ -64,6 +64,22 @@ TEST_F(Reductions, CombineIntoWhatIsThere) {
   EXPECT_EQ(total.item<int>(), 7);
 }
 
+TEST_F(Reductions, CountEveryRowOfANarrowRange) {
+  for (const bool repeatable : {false, true}) {
+    ExecutorConfig config;
+    config.repeatable = repeatable;
+    const Executor executor("auto", config);
+    const Kernel count = load_kernels(executor, "reductions").kernel("count_rows");
+    for (const Shape& range : {Shape(9, 1), Shape(9, 4), Shape(1001, 3), Shape(33, 7)}) {
+      const Tensor total = executor.zeros<int>({});
+      const Tensor last_row = executor.zeros<int>({});
+      count.launch(range, total, last_row);
+      EXPECT_EQ(total.item<int>(), range.count()) << range.to_string();
+      EXPECT_EQ(last_row.item<int>(), range[0] - 1) << range.to_string();
+    }
+  }
+}
+
 TEST_F(Reductions, ExtremesIgnoreNanAndOrderZeros) {
   const float zeros[] = {NAN, 0.0F, -0.0F};
   const std::vector<float> result =

@@ -31,3 +31,8 @@ KILN_KERNEL void moments(Index<3> p, Sum<Vec<double, 3>> first, Sum<Mat<int64_t,
 KILN_KERNEL void count(Index<1> /*i*/, Sum<float> total) { total += 1; }
 
 KILN_KERNEL void add_once(Sum<int> total, int amount) { total += amount; }
+
+KILN_KERNEL void count_rows(Index<2> p, Sum<int> total, Max<int> last_row) {
+  total += 1;
+  last_row.combine(static_cast<int>(p[0]));
+}
