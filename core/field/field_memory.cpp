@@ -101,7 +101,7 @@ FieldMemory::FieldMemory(Queue& queue, const FieldPlan& plan, const MemoryOption
 
   double worst = 0;
   for (const std::uint32_t pool : plan.pools())
-    worst += 1.0 * plan.most_entries(pool) * bytes_per_node(pool);
+    worst += 1.0 * plan.most_entries(pool) * budget_per_node(pool);
   if (options.pool_bytes != 0) {
     make_pools(options.pool_bytes);
   } else if (!may_be_lazy_ || worst < kLeastLazyPoolsBytes || !try_make_lazy_pools()) {
@@ -117,6 +117,18 @@ FieldMemory::FieldMemory(Queue& queue, const FieldPlan& plan, const MemoryOption
 
 std::uint64_t FieldMemory::bytes_per_node(std::uint32_t pool) const {
   return plan_.node_bytes(pool) + (2 * kWord) + (2 * sizeof(abi::ListEntry));
+}
+
+// With the lists that launches and counts make of its masks and lengths.
+std::uint64_t FieldMemory::budget_per_node(std::uint32_t pool) const {
+  std::uint64_t bytes = bytes_per_node(pool);
+  for (std::uint32_t list = pool + 1; list <= plan_.cell_list(); ++list) {
+    const abi::FieldLevel& level = plan_.level(list - 1);
+    if (level.home == pool && (level.kind == LevelKind::bitmasked || plan_.is_masked(list))) {
+      bytes += plan_.entries_per_node(list) * sizeof(abi::ListEntry);
+    }
+  }
+  return bytes;
 }
 
 // The spare nodes are for items that deactivate and activate one block again and again.
@@ -153,9 +165,9 @@ void FieldMemory::make_pools(std::uint64_t budget) {
     const std::uint64_t most =
         std::min<std::uint64_t>(plan_.most_entries(pool), largest_capacity(pool));
     const std::uint64_t nodes =
-        std::clamp<std::uint64_t>(budget / left-- / bytes_per_node(pool), 1, most);
+        std::clamp<std::uint64_t>(budget / left-- / budget_per_node(pool), 1, most);
     levels_[pool] = make_pool(pool, nodes);
-    budget -= std::min(budget, nodes * bytes_per_node(pool));
+    budget -= std::min(budget, nodes * budget_per_node(pool));
   }
 }
 
@@ -177,15 +189,21 @@ FieldMemory::Arrays FieldMemory::make_list(std::uint32_t list, std::uint64_t nod
 }
 
 void FieldMemory::provide_list(std::uint32_t list) {
-  if (levels_[list].capacity == 0)
+  if (levels_[list].capacity != 0) return;
+  try {
     adopt(list, make_list(list, capacity(plan_.level(list - 1).home)));
+  } catch (const Error& error) {
+    fail(error.code(), "cannot list level {} of a field of {}: {}",
+         std::min(list, plan_.head().levels) - 1, plan_.description(), error.what());
+  }
 }
 
 void FieldMemory::reserve(std::uint32_t pool, std::uint64_t nodes) {
-  nodes = std::min<std::uint64_t>(nodes, plan_.most_entries(pool));
-  const std::uint64_t wanted = turns_over_ ? with_turnover(pool, nodes) : nodes;
+  // One block can be activated many times in a launch that also deactivates.
+  const std::uint64_t blocks = std::min<std::uint64_t>(nodes, plan_.most_entries(pool));
+  const std::uint64_t wanted = turns_over_ ? std::max(nodes, with_turnover(pool, blocks)) : blocks;
   if (wanted <= capacity(pool)) return;
-  if (lazy_ || wanted > largest_capacity(pool)) {
+  if (wanted > largest_capacity(pool)) {
     fail(ErrorCode::out_of_memory,
          "cannot reserve {} blocks of {} bytes on '{}', where a pool holds at most {}", wanted,
          plan_.node_bytes(pool), queue_.device()->info().id, largest_capacity(pool));
@@ -194,7 +212,7 @@ void FieldMemory::reserve(std::uint32_t pool, std::uint64_t nodes) {
 }
 
 void FieldMemory::allow_for_turnover() {
-  if (lazy_ || std::exchange(turns_over_, true)) return;
+  if (std::exchange(turns_over_, true) || lazy_) return;
   for (const std::uint32_t pool : plan_.pools())
     try_resize(pool, with_turnover(pool, capacity(pool)));
 }
@@ -202,7 +220,8 @@ void FieldMemory::allow_for_turnover() {
 void FieldMemory::grow_to_fit(std::span<const abi::LevelState> states) {
   for (const std::uint32_t pool : plan_.pools()) {
     const std::uint64_t demand = states[pool].pool.demand;
-    if (2 * demand <= capacity(pool)) continue;
+    if ((lazy_ ? demand : 2 * demand) <= capacity(pool)) continue;
+    if (demand > capacity(pool)) levels_[pool].refused = 0;
     const std::uint64_t all = plan_.most_entries(pool);
     const std::uint64_t most =
         std::max(turns_over_ ? with_turnover(pool, all) : all, demand > all ? 2 * demand : 0);

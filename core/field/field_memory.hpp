@@ -32,7 +32,8 @@ class FieldMemory {
   void provide_list(std::uint32_t list);
 
   std::uint64_t capacity(std::uint32_t pool) const { return levels_[pool].capacity; }
-  bool can_grow() const { return !lazy_ && !plan_.pools().empty(); }
+  /// Whether a launch can want more nodes than a pool has.
+  bool can_grow() const { return (!lazy_ || turns_over_) && !plan_.pools().empty(); }
   /// Throws out_of_memory, and changes nothing, if it cannot make room for so many active nodes.
   void reserve(std::uint32_t pool, std::uint64_t nodes);
   /// For a launch that both deactivates and activates, and so holds two sets of nodes at once.
@@ -73,7 +74,7 @@ class FieldMemory {
     Region entries;
     Region spare;
     std::uint64_t capacity = 0;
-    std::uint64_t refused = 0;  ///< A capacity for which memory was last found to be lacking.
+    std::uint64_t refused = 0;  ///< A capacity for which memory was lacking, and is not tried idly.
   };
 
   static std::uint64_t level_offset(std::uint64_t list) {
@@ -85,6 +86,7 @@ class FieldMemory {
   }
 
   std::uint64_t bytes_per_node(std::uint32_t pool) const;
+  std::uint64_t budget_per_node(std::uint32_t pool) const;
   std::uint64_t with_turnover(std::uint32_t pool, std::uint64_t nodes) const;
   std::uint64_t largest_capacity(std::uint32_t pool) const;
   bool try_make_lazy_pools();

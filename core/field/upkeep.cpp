@@ -199,9 +199,9 @@ void launch_and_keep_up(const ArgumentBlock& block, std::string_view name,
   for (const Change& change : changes) {
     const Queue::Guard guard(executor.queue());
     FieldMemory& memory = change.field->memory();
-    if (!change.activates || !memory.can_grow()) continue;
+    if (!change.activates) continue;
     if (change.deactivates) memory.allow_for_turnover();
-    executor.fields().watch(*change.field, recorded);
+    if (memory.can_grow()) executor.fields().watch(*change.field, recorded);
   }
   RecordingState::queue_together(executor, name, [&] {
     submit();

@@ -92,6 +92,45 @@ TEST_F(Fields, RunningOutGivesTheSizesAndKeepsTheCells) {
   EXPECT_EQ(total(field), items());
 }
 
+TEST_F(Fields, ListsThatRunOutKeepTheirLengthsTrue) {
+  const SparseField lists =
+      exec.field<int>(Layout(1).dense(3).dynamic(400, 4), {.pool_bytes = 500});
+  const Tensor numbers = exec.zeros<int>({300});
+  const auto expect_whole = [&] {
+    kernel("bump_list").launch({3}, lists);
+    kernel("lengths").launch({3}, lists, numbers);
+    const std::vector<int> lengths = numbers.to_vector<int>();
+    const std::vector<int> cells = lists.to_dense().to_vector<int>();
+    const int listed = lengths[0] + lengths[1] + lengths[2];
+    EXPECT_EQ(lists.counts().back().active, listed);
+    EXPECT_EQ(std::ssize(cells) - std::ranges::count(cells, 0), listed);
+    return lengths[0];
+  };
+  kernel("push").launch({3}, lists, 3, numbers);
+  kernel("push").launch({300}, lists, 3, numbers);
+  EXPECT_THAT(failure(), HasSubstr("ran out"));
+  const int length = expect_whole();
+  EXPECT_GE(length, 1);
+
+  const SparseField one = exec.field<int>(Layout(1).dense(3).dynamic(400, 4), {.pool_bytes = 500});
+  kernel("reach").launch({}, one, 99);
+  EXPECT_THAT(failure(), HasSubstr("ran out"));
+  EXPECT_EQ(one.counts().back().active, 0);
+  one.reserve(100);
+  kernel("reach").launch({}, one, 99);
+  kernel("bump_list").launch({1}, one);
+  EXPECT_EQ(one.counts().back().active, 100);
+}
+
+TEST_F(Fields, ReserveMakesRoomForBlocksThatALaunchActivatesAgainAndAgain) {
+  const SparseField field =
+      exec.field<int>(Layout(1).pointer(1 << 15).dense(8), {.pool_bytes = 400});
+  kernel("flicker").launch({4}, field);
+  field.reserve(items(200'000));
+  kernel("flicker").launch({items(200'000)}, field);
+  EXPECT_EQ(failure(), "no failure");
+}
+
 TEST_F(Fields, APoolGrowsAtWaitsUnderARecording) {
   const SparseField field =
       exec.field<int>(Layout(1).pointer(200).bitmasked(1), {.pool_bytes = 400});

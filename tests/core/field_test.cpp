@@ -220,5 +220,46 @@ TEST(FieldMemory, AThousandRoundsGiveAllAddressSpaceBack) {
   EXPECT_LT(mapped_after(1000), before + (128 * kMiB));
 }
 
+TEST(FieldPools, TheirBudgetCoversTheListsOfMasks) {
+  ExecutorConfig config;
+  config.memory.limit_bytes = 64 * kMiB;
+  const Executor exec("cpu", config);
+  const SparseField field = exec.field<std::uint8_t>(Layout(3).pointer(128).bitmasked(4));
+  EXPECT_EQ(field.counts().back().active, 0U);
+  EXPECT_LE(exec.memory_stats().used_bytes, (8 + 16) * kMiB);  // The root, and a quarter.
+}
+
+TEST(FieldPools, OneThatWasRefusedMemoryGrowsOnceThereIsSome) {
+  ExecutorConfig config;
+  config.memory.limit_bytes = 4 * kMiB;
+  const Executor exec("cpu", config);
+  const Kernel touch = exec.compile_file(kKernels).kernel("touch");
+  const SparseField field =
+      exec.field<float>(Layout(2).pointer(16).dense(64), {.pool_bytes = kMiB / 4});
+  const auto step = [&] {
+    touch.launch({16}, field, 64);
+    exec.wait();
+  };
+  std::vector<Tensor> ballast;
+  EXPECT_ERROR(out_of_memory, while (true) ballast.push_back(exec.empty<char>({kMiB / 16})), "");
+  EXPECT_ERROR(kernel_failed, step(), "ran out");
+  ballast.clear();
+  EXPECT_ERROR(kernel_failed, step(), "ran out");
+  step();
+}
+
+TEST(FieldPools, TheCpusGrowTooWhenALaunchKeepsReactivating) {
+  ExecutorConfig config;
+  config.threads = 1;
+  const Executor exec("cpu", config);
+  const Kernel flicker = exec.compile_file(kKernels).kernel("flicker");
+  const SparseField field = exec.field<float>(Layout(2).pointer(8).dense(64));
+  const auto first = static_cast<std::int64_t>(field.counts()[0].capacity);
+  flicker.launch({2 * first}, field);
+  EXPECT_ERROR(kernel_failed, exec.wait(), "ran out");
+  flicker.launch({2 * first}, field);
+  EXPECT_EQ(field.counts()[0].active, 0U);
+}
+
 }  // namespace
 }  // namespace kiln::test

@@ -1,4 +1,5 @@
 // Kernels called as packed functions.
+#include <cstring>
 #include <kiln/kernel/vec.hpp>
 
 #include "tests/core/shared_types.hpp"

@@ -93,3 +93,14 @@ struct Both {
 };
 
 KILN_KERNEL void choose(Index<1> i, Both both) { both.fields[both.which[i]].activate(i) = 1; }
+
+KILN_KERNEL void bump_list(Index<1> list, Field<int, 2> lists) {
+  for (std::int64_t k = 0; k < lists.length(list); ++k) lists(list, k) += 1;
+}
+
+KILN_KERNEL void reach(Field<int, 2> lists, int place) { lists.activate({0, place}) = 1; }
+
+KILN_KERNEL void flicker(Index<1> i, Field<int> field) {
+  field.activate(i % 4 * 8) = 1;
+  field.deactivate(i % 4 * 8);
+}

@@ -84,7 +84,9 @@ struct FieldStorage {
     if (choices == 0 || atomic_load(counts.tickets) >= abi::kPendingSlot) return 0;
     Word position = tag - abi::kPendingSlot;
     Word mixed = tag;
-    for (Word tries = 0; tries < choices + kJumps; ++tries) {
+    // `wanted` only grows, so a slot that was once refused a node gets none later in the launch.
+    for (Word tries = 0; tries < choices + kJumps && atomic_load(counts.wanted) <= capacity;
+         ++tries) {
       position %= choices;
       const Word id = position < counts.free_count
                           ? free_ids(pool)[position]
@@ -92,7 +94,6 @@ struct FieldStorage {
       const Word owner = atomic_compare_and_swap(tags(pool)[id], 0, tag);
       if (owner == 0) atomic_max(counts.high, id);
       if (owner == 0 || owner == tag) return id;
-      if (atomic_load(counts.wanted) > capacity) break;
       mixed = (mixed ^ (mixed >> 15U)) * 0x2c1b3c6dU + tries;
       position = tries < kJumps ? mixed ^ (mixed >> 16U) : position + 1;
     }
@@ -107,12 +108,18 @@ struct FieldStorage {
       raise(state().changed);
     }
     // By a load, so that no optimiser can move the failure ahead of another lane's swap.
-    if (atomic_load(tags(pool)[entry.node]) != tag) run_out(pool);
+    if (atomic_load(tags(pool)[entry.node]) != tag && !is_node(before)) run_out(pool, entry);
     return before == tag ? entry.node : before;
   }
 
  private:
-  [[noreturn]] void run_out(Word pool) const {
+  [[noreturn]] void run_out(Word pool, const abi::ListEntry& entry) const {
+    // A list that appends have counted past its chunks ends with the last that it has.
+    if (const abi::FieldLevel& list = level(pool - 1); list.kind == LevelKind::dynamic) {
+      auto* lengths = reinterpret_cast<Word*>(node(list.home, entry.parent) + list.marks);
+      atomic_min(lengths[entry.index / list.entries],
+                 static_cast<Word>(entry.at[abi::kMaxRank - 1]));
+    }
     const std::uint64_t words[] = {static_cast<std::uint64_t>(label), pool - 1,
                                    places[pool].capacity, node_bytes(pool)};
     fail_with_words(

@@ -84,9 +84,9 @@ struct FieldTree : FieldStorage {
     Spot spot = start(cell);
     for (Word number = 0; number < depth; ++number) {
       const abi::FieldLevel& here = level(number);
-      Word gap_chunks = 0;
-      if (here.kind == LevelKind::dynamic) {
-        gap_chunks = lengthen<Appends>(spot, here);
+      const Spot list = spot;
+      if (Appends && here.kind == LevelKind::dynamic) {
+        spot.rest[N - 1] = take_place(spot.marks(here)[spot.index]);
         cell.v[N - 1] = static_cast<std::int32_t>(spot.rest[N - 1]);
       }
       spot.step(here);
@@ -97,10 +97,13 @@ struct FieldTree : FieldStorage {
           raise(state().changed);
         }
       } else if (here.has_pool()) {
+        Word back = here.kind == LevelKind::dynamic ? missing_chunks(spot, here) : 0;
         Word id = 0;
         do {
-          id = node_in(spot, number, cell, gap_chunks);
-        } while (gap_chunks-- != 0);
+          id = node_in(spot, number, cell, back);
+        } while (back-- != 0);
+        if (!Appends && here.kind == LevelKind::dynamic)
+          reach(list.marks(here)[list.index], list.rest[N - 1]);
         enter(spot, number, id);
       }
     }
@@ -190,27 +193,32 @@ struct FieldTree : FieldStorage {
     return claim(number + 1, slot, seen, entry);
   }
 
-  // Makes the spot's list reach its cell. Returns how many chunks before the cell's that adds.
-  template <bool Appends>
-  Word lengthen(Spot& spot, const abi::FieldLevel& list) const {
-    constexpr int kLast = abi::kMaxRank - 1;
-    Word& length = spot.marks(list)[spot.index];
-    Word& place = spot.rest[N - 1];
-    if constexpr (Appends) {
-      place = atomic_add(length, 1);
-      raise(state().changed);
-      if (place >= layout->extent[kLast]) {
-        atomic_min(length, layout->extent[kLast]);
-        const std::uint64_t words[] = {static_cast<std::uint64_t>(label), layout->extent[kLast]};
-        fail_with_words("a list of {} is full: it holds at most {} cells", "vu", words);
-      }
-      return 0;
-    } else {
-      if (place < atomic_load(length)) return 0;
-      const Word before = atomic_max(length, place + 1);
-      raise(state().changed);
-      return before < place ? (place / list.span[kLast]) - (before / list.span[kLast]) : 0;
+  // How many chunks just before the spot's are missing. They are claimed first, so that a list's
+  // chunks have no gap, even if its pool runs out.
+  Word missing_chunks(const Spot& spot, const abi::FieldLevel& list) const {
+    const Word* own = spot.slots() + spot.index;
+    if (is_node(atomic_load(*own))) return 0;
+    Word back = 0;
+    while (back < spot.index % list.entries && !is_node(atomic_load(*(own - back - 1)))) ++back;
+    return back;
+  }
+
+  Word take_place(Word& length) const {
+    const Word most = layout->extent[abi::kMaxRank - 1];
+    const Word place = atomic_add(length, 1);
+    raise(state().changed);
+    if (place >= most) {
+      atomic_min(length, most);
+      const std::uint64_t words[] = {static_cast<std::uint64_t>(label), most};
+      fail_with_words("a list of {} is full: it holds at most {} cells", "vu", words);
     }
+    return place;
+  }
+
+  void reach(Word& length, Word place) const {
+    if (place < atomic_load(length)) return;
+    atomic_max(length, place + 1);
+    raise(state().changed);
   }
 
   // Returns whether one was set.
