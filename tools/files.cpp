@@ -89,6 +89,13 @@ KernelFile::KernelFile(std::string file)
       is_module(path.ends_with(".kiln") || is_module_file(bytes())),
       is_library(text.starts_with("\177ELF")) {}
 
+void KernelFile::check_has_kernels() const {
+  if (is_library)
+    refuse(ErrorCode::invalid_argument,
+           "'{}' is a shared library, and has no kernels; one of TVM's can be a graph's --library",
+           path);
+}
+
 Module KernelFile::open(const Executor& executor, const CompileOptions& options) const {
   if (!is_module && !is_library) return executor.compile(text, options, path);
   check_no_compile_options(path, options);

@@ -22,6 +22,8 @@ std::string read_input(const std::string& path);
 struct KernelFile {
   explicit KernelFile(std::string file);
 
+  /// Throws for a library of TVM's.
+  void check_has_kernels() const;
   /// Loads or compiles it.
   Module open(const Executor& executor, const CompileOptions& options) const;
 

@@ -38,6 +38,7 @@ void print_targets(const ModuleInfo& info) {
 
 void inspect(const std::string& file, const CompileOptions& options) {
   const KernelFile input(file);
+  input.check_has_kernels();
   if (!input.is_module) {
     print_kernels(
         inspect_module(build_module(input.text, {options, {"portable"}}, file).bytes, file));

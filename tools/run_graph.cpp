@@ -60,7 +60,7 @@ Module open_libraries(const std::vector<KernelFile>& files, const Executor& exec
           : Executor("cpu");
   const bool has_source = std::ranges::any_of(
       files, [](const KernelFile& file) { return !file.is_module && !file.is_library; });
-  Module all = Module::from_functions("--library", {});
+  Module all = Module::from_functions("no --library", {});
   for (const KernelFile& file : files) {
     const bool is_source = !file.is_module && !file.is_library;
     Module module = file.open(file.is_library ? host : executor,
@@ -88,8 +88,13 @@ void run_graph(const RunRequest& request) {
   const Executor executor = report.open(only_host ? "cpu" : request.device);
   const Module operators = open_libraries(files, executor, request.options);
   const Graph graph = about(request.file, [&] {
-    return Graph(executor, json, operators,
-                 request.max_bytes != 0 ? GraphOptions{request.max_bytes} : GraphOptions{});
+    try {
+      return Graph(executor, json, operators,
+                   request.max_bytes != 0 ? GraphOptions{request.max_bytes} : GraphOptions{});
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::not_found || !files.empty()) throw;
+      refuse(error.code(), "it has operators, so it needs a --library");
+    }
   });
 
   // With nothing asked for, all outputs are printed.

@@ -51,8 +51,9 @@ Array launch(const Executor& executor, const Kernel& kernel, const Range& range,
 void run_kernel(const RunRequest& request) {
   RunReport report(request);
   const Executor executor = report.open(request.device);
-  const Kernel kernel =
-      KernelFile(request.file).open(executor, request.options).kernel(request.arguments.front());
+  const KernelFile file(request.file);
+  file.check_has_kernels();
+  const Kernel kernel = file.open(executor, request.options).kernel(request.arguments.front());
   const Signature& signature = kernel.signature();
   const Range range = range_for(signature, request.range);
   const BoundArguments bound(executor, signature, range, std::span(request.arguments).subspan(1));

@@ -120,6 +120,14 @@ class DataFlow {
 
 void check_data_flow(GraphDescription& graph, std::uint64_t max_bytes) {
   DataFlow(graph, max_bytes).check();
+  // An input must last from run to run, so it shares only with an operator that updates it.
+  std::ranges::fill(graph.storage_bytes, 0);
+  for (const std::uint32_t id : graph.inputs) {
+    if (graph.entries[id].is_pinned) continue;
+    graph.entries[id].storage = static_cast<std::uint32_t>(graph.storage_bytes.size());
+    graph.storage_bytes.push_back(0);
+  }
+  DataFlow(graph, max_bytes).check();
 }
 
 }  // namespace kiln::detail

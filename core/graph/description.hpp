@@ -22,7 +22,7 @@ struct GraphEntry {
   Shape shape;  ///< With any lanes as its last axis.
   bool has_lanes = false;
   std::uint64_t bytes = 0;
-  std::uint32_t storage = 0;  ///< Numbered from 0, with no gaps.
+  std::uint32_t storage = 0;  ///< A position in GraphDescription::storage_bytes.
   /// The entry whose memory this one is: itself, unless it is the output of a __nop.
   std::uint32_t root = 0;
   bool is_read = false;  ///< Of a root: by an operator, or as an output of the graph.

@@ -6,7 +6,8 @@
 
 namespace kiln {
 
-TimeEvaluator::TimeEvaluator(Executor executor, Function function, const TimerOptions& options)
+TimeEvaluator::TimeEvaluator(Executor executor, Function function,
+                             const TimeEvaluatorOptions& options)
     : executor_(std::move(executor)), function_(std::move(function)), options_(options) {
   if (!function_) fail(ErrorCode::invalid_argument, "cannot time an empty Function");
   if (options.number < 1 || options.repeat < 1 || options.min_time.count() < 0) {

@@ -1,5 +1,6 @@
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <kiln/module.hpp>
 #include <kiln/value.hpp>
 
@@ -130,9 +131,13 @@ void Value::refuse_range(std::int64_t least, std::uint64_t most) const {
        most, word_);
 }
 
-void Value::refuse_large(std::uint64_t number) {
-  fail(ErrorCode::invalid_argument,
-       "a Value cannot hold {}, since its integers are 64-bit and signed", number);
+void Value::hold_as_bytes() { *this = bytes_of(word_); }
+
+std::uint64_t Value::large_integer() const {
+  std::uint64_t number = 0;
+  if (word_ != sizeof number) refuse_kind(ValueKind::integer);
+  std::memcpy(&number, object_, sizeof number);
+  return number;
 }
 
 }  // namespace kiln

@@ -72,42 +72,47 @@ Any BoundCall::describe(const Value& value, bool has_lanes, Room& room) {
   const std::optional<DLDataType> type =
       detail::to_type_code({tensor.dtype(), has_lanes ? Shape{tensor.shape()[rank]} : Shape{}});
   if (!type) fail(ErrorCode::unsupported, "TVM has no type for {}", value.to_string());
-  room.tensor = {memory_for(tensor),
+  room.tensor = {nullptr,
                  {kDLCPU, 0},
                  rank,
                  abi_ == Abi::legacy ? detail::to_legacy_bool(*type) : *type,
                  const_cast<std::int64_t*>(tensor.shape().begin()),
                  nullptr,
                  0};
+  find_memory(tensor, room.tensor.data);
   return pointing_to(Tag::tensor, &room.tensor);
 }
 
-void* BoundCall::memory_for(const Tensor& tensor) {
+void BoundCall::find_memory(const Tensor& tensor, void*& data) {
   const bool is_own =
       &detail::executor_of(tensor) == Access::state(function_.library().executor()).get();
   if (is_own && tensor.is_contiguous() && !tensor.is_read_only() &&
       detail::address_of(tensor) % alignment_of(abi_) == 0) {
-    return detail::host_pointer_of(tensor);
+    data = detail::host_pointer_of(tensor);
+    return;
   }
   const auto same = std::ranges::find_if(
       copies_, [&](const Copy& copy) { return are_same_elements(*copy.tensor, tensor); });
-  if (same != copies_.end()) return same->block.data.get();
-  return copies_.emplace_back(Copy{&tensor, Block::allocate(tensor.size_bytes())}).block.data.get();
+  (same != copies_.end() ? *same : copies_.emplace_back(Copy{&tensor})).users.push_back(&data);
 }
 
 Value BoundCall::run() {
+  Frame frame(function_.library());
   for (Copy& copy : copies_) {
-    copy.tensor->copy_to_bytes(copy.bytes());
-    copy.digest = platform::digest(copy.bytes());
+    const std::size_t bytes = copy.tensor->size_bytes();
+    copy.bytes = {static_cast<std::byte*>(frame.take_workspace(bytes)), bytes};
+    for (void** user : copy.users) *user = copy.bytes.data();
+    copy.tensor->copy_to_bytes(copy.bytes);
+    copy.digest = platform::digest(copy.bytes);
   }
-  Value result = invoke();
+  Value result = invoke(frame);
   copy_back();
+  for (const Copy& copy : copies_) frame.give_back_workspace(copy.bytes.data());
   return result;
 }
 
-Value BoundCall::invoke() {
+Value BoundCall::invoke(const Frame& frame) {
   const platform::DefaultFloatEnvironment environment;
-  Frame frame(function_.library());
   const auto count = static_cast<int>(arguments_.size());
   Any result;
   int result_tag = kLegacyNone;
@@ -136,12 +141,12 @@ Value BoundCall::invoke() {
 // Nothing says which arguments are outputs, and an input may overlap one that has changed.
 void BoundCall::copy_back() const {
   for (const Copy& copy : copies_) {
-    if (platform::digest(copy.bytes()) == copy.digest) continue;
+    if (platform::digest(copy.bytes) == copy.digest) continue;
     if (copy.tensor->is_read_only()) {
       fail(ErrorCode::invalid_argument, "function '{}' writes to {}", function_.name(),
            detail::describe(*copy.tensor));
     }
-    copy.tensor->copy_from_bytes(copy.bytes());
+    copy.tensor->copy_from_bytes(copy.bytes);
     detail::executor_of(*copy.tensor).wait();
   }
 }

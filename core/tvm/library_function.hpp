@@ -44,10 +44,10 @@ class BoundCall {
   /// executor's.
   struct Copy {
     const Tensor* tensor;
-    Block block;
+    std::vector<void**> users;  ///< Where its address goes.
+    // Only during a call:
+    std::span<std::byte> bytes;
     std::string digest;
-
-    std::span<std::byte> bytes() const { return {block.data.get(), block.bytes}; }
   };
   /// What an argument points to.
   struct Room {
@@ -57,8 +57,8 @@ class BoundCall {
   };
 
   Any describe(const Value& value, bool has_lanes, Room& room);
-  void* memory_for(const Tensor& tensor);
-  Value invoke();
+  void find_memory(const Tensor& tensor, void*& data);
+  Value invoke(const Frame& frame);
   void copy_back() const;
 
   const LibraryFunction& function_;

@@ -47,7 +47,8 @@ TEST_F(RunningGraphs, ErrorsNameTheirCauseAndWriteNothing) {
       {kRun + "data=zeros --max-bytes 30", "node 2 ('add2')"},
       {kRun + "data=zeros --save 0=params.bin", "params.bin"},
       {kRun + "data=zeros --params graph.json", "'graph.json': cannot read the parameters"},
-      {"kiln run graph.json", "node 2 ('add2'): '--library' has no function 'add'"},
+      {"kiln run graph.json", "needs a --library"},
+      {"kiln run graph.json --library sim.cpp", "node 2 ('add2'): 'sim.cpp' has no function 'add'"},
       {"kiln run params.bin --library lib.so", "'params.bin': cannot read the graph"},
       {"kiln run lib.so add", "has no kernels"},
   };

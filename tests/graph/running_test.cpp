@@ -45,6 +45,19 @@ TEST_P(Running, SettingABoundInputLeavesTheCallersTensorAlone) {
   EXPECT_EQ(graph.get_input("x").to_vector<float>(), (Floats{7, 8}));
 }
 
+TEST_P(Running, AnInputWhoseStorageIsReusedLastsFromRunToRun) {
+  GraphText text;
+  const int x = text.input("x", "[1]", "float32", 0);
+  const int twice = text.call("add", {x, x}, {{"[1]"}});
+  const Graph graph(exec, text.json({text.call("add", {twice, twice}, {{"[1]", "float32", 0}})}),
+                    host_operators());
+  graph.load_params(save_params({{"x", exec.upload(Floats{1})}}));
+  graph.run();
+  graph.run();
+  EXPECT_EQ(graph.get_output(0).item<float>(), 4);
+  EXPECT_EQ(graph.params().at("x").item<float>(), 1);
+}
+
 TEST_P(Running, RebindingAnInputUpdatesEveryAlias) {
   GraphText text;
   const int row =

@@ -41,6 +41,23 @@ TEST(Functions, TakeAndReturnFunctionsAndKeepWhatTheyReturn) {
   EXPECT_EQ(tensor.as<Tensor>().item<int>(), 7);
 }
 
+TEST(Functions, MayReturnAViewOfTheirArgument) {
+  const std::string text(50, 'a');
+  EXPECT_EQ(Function([](const std::string& own) { return std::string_view(own); })(text)
+                .as<std::string>(),
+            text);
+  EXPECT_EQ(Function([](const char* own) { return own; })(std::string_view(text).substr(1, 40))
+                .as<std::string>(),
+            text.substr(10));
+}
+
+TEST(Functions, LambdasPassAsFunctions) {
+  const Function compose = [](const Function& f, const Function& g) {
+    return [f, g](double x) { return f(g(x)); };
+  };
+  EXPECT_EQ(compose([](double x) { return x + 1; }, halve).as<Function>()(8).as<double>(), 5);
+}
+
 TEST(Functions, ErrorsNameTheArgumentOrPassThrough) {
   const Function f = [](int, const Tensor&) {};
   EXPECT_ERROR(invalid_argument, f(1), "takes 2 arguments", "given 1");

@@ -45,6 +45,7 @@ TEST_P(PackedKernels, TakeMembersAndBytesAndReturnValues) {
   EXPECT_EQ(x.to_vector<float>(), (Floats{2, 3}));
   EXPECT_EQ(kernel("echo<int8_t>").function()(-5).as<int>(), -5);
   EXPECT_EQ(kernel("echo<float>").function()(3).as<float>(), 3);
+  EXPECT_EQ(kernel("echo<uint64_t>").function()(UINT64_MAX).as<std::uint64_t>(), UINT64_MAX);
   EXPECT_TRUE(kernel("echo<bool>").function()(true).as<bool>());
 
   const Value doubled = kernel("double_pair").function()(Value::bytes_of(Pair{3, 0.25}));

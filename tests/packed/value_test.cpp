@@ -31,7 +31,8 @@ TEST(Values, NumbersConvertOnlyWhereNothingIsLost) {
                "floating-point number 1");
   EXPECT_ERROR(invalid_argument, Value(true).as<int>(), "the bool true");
   EXPECT_ERROR(invalid_argument, Value(1e300).as<float>(), "float32");
-  EXPECT_ERROR(invalid_argument, Value{UINT64_MAX}, "18446744073709551615");
+  EXPECT_EQ(Value(UINT64_MAX).as<std::uint64_t>(), UINT64_MAX);
+  EXPECT_ERROR(invalid_argument, Value(UINT64_MAX).as<std::int64_t>(), "8 bytes");
 }
 
 TEST(Values, HoldEveryKind) {

@@ -31,6 +31,34 @@ class KILN_API FunctionState {
   [[noreturn]] static void refuse_argument(std::size_t position, const Error& error);
 };
 
+// These only name a type, so a callable that cannot be copied has a signature too. A generic one
+// is given Values.
+template <class Callable>
+auto deduce(int) -> decltype(std::function(std::declval<Callable>()));
+template <class Callable>
+auto deduce(...) -> std::function<std::invoke_result_t<Callable&, Values>(Values)>;
+
+template <class T>
+concept Wrappable = !std::same_as<T, Function> && requires { deduce<T>(0); };
+
+/// As Value::borrow() or Value's constructors, but a callable becomes a Function.
+template <bool Borrows, class T, class Wrapper = Function>
+Value value_of(T&& value) {
+  if constexpr (Wrappable<std::decay_t<T>>) {
+    return Wrapper(std::forward<T>(value));
+  } else if constexpr (Borrows) {
+    return Value::borrow(value);
+  } else {
+    return std::forward<T>(value);
+  }
+}
+
+/// A string with a zero at its end, for as long as the call lasts.
+struct CString {
+  operator const char*() const { return text.c_str(); }
+  std::string text;
+};
+
 template <class Callable, class Deduced>
 class CallableFunction;
 
@@ -41,31 +69,42 @@ class CallableFunction<Callable, std::function<Result(Parameters...)>> final
   explicit CallableFunction(Callable callable) : callable_(std::move(callable)) {}
 
   Value call(Values arguments) override {
-    if constexpr (std::is_void_v<Result>) {
-      invoke(arguments, std::index_sequence_for<Parameters...>{});
-      return {};
+    if constexpr (sizeof...(Parameters) == 1 &&
+                  (std::same_as<std::remove_cvref_t<Parameters>, Values> && ...)) {
+      return invoke(arguments);
     } else {
-      return invoke(arguments, std::index_sequence_for<Parameters...>{});
+      if (arguments.size() != sizeof...(Parameters))
+        refuse_count(sizeof...(Parameters), arguments.size());
+      return convert_and_invoke(arguments, std::index_sequence_for<Parameters...>{});
     }
   }
 
  private:
   template <std::size_t... Position>
-  Result invoke(Values arguments, std::index_sequence<Position...> /*positions*/) {
-    if constexpr (sizeof...(Parameters) == 1 &&
-                  (std::same_as<std::remove_cvref_t<Parameters>, Values> && ...)) {
-      return callable_(arguments);
+  Value convert_and_invoke([[maybe_unused]] Values arguments,
+                           std::index_sequence<Position...> /*positions*/) {
+    return invoke(convert<std::remove_cvref_t<Parameters>>(arguments, Position)...);
+  }
+
+  // The result may point into an argument, so it becomes a Value while those live.
+  template <class... Converted>
+  Value invoke(Converted&&... arguments) {
+    if constexpr (std::is_void_v<Result>) {
+      callable_(std::forward<Converted>(arguments)...);
+      return {};
     } else {
-      if (arguments.size() != sizeof...(Parameters))
-        refuse_count(sizeof...(Parameters), arguments.size());
-      return callable_(convert<std::remove_cvref_t<Parameters>>(arguments, Position)...);
+      return value_of<false>(callable_(std::forward<Converted>(arguments)...));
     }
   }
 
   template <class T>
   static decltype(auto) convert(Values arguments, std::size_t position) {
     try {
-      return arguments[position].template as<T>();
+      if constexpr (std::same_as<T, const char*>) {
+        return CString{arguments[position].as<std::string>()};
+      } else {
+        return arguments[position].template as<T>();
+      }
     } catch (const Error& error) {
       refuse_argument(position, error);
     }
@@ -73,13 +112,6 @@ class CallableFunction<Callable, std::function<Result(Parameters...)>> final
 
   Callable callable_;
 };
-
-// These only name a type, so a callable that cannot be copied has a signature too. A generic one
-// is given Values.
-template <class Callable>
-auto deduce(int) -> decltype(std::function(std::declval<Callable>()));
-template <class Callable>
-auto deduce(...) -> std::function<std::invoke_result_t<Callable&, Values>(Values)>;
 
 }  // namespace detail
 
@@ -93,8 +125,7 @@ class KILN_API Function {
   /// From a function, lambda or other object with one signature. Each parameter is a type that
   /// Value::as() gives, or the only one is Values, for any number of arguments. It returns nothing,
   /// or anything that makes a Value.
-  template <class Callable>
-    requires(!std::same_as<Callable, Function> && requires { detail::deduce<Callable>(0); })
+  template <detail::Wrappable Callable>
   Function(Callable callable)
       : state_(std::make_shared<
                detail::CallableFunction<Callable, decltype(detail::deduce<Callable>(0))>>(
@@ -103,7 +134,7 @@ class KILN_API Function {
   /// Passing the arguments allocates nothing. What the callee throws reaches the caller.
   template <class... Args>
   Value operator()(const Args&... args) const {
-    const std::array<Value, sizeof...(Args)> arguments{Value::borrow(args)...};
+    const std::array<Value, sizeof...(Args)> arguments{detail::value_of<true>(args)...};
     return call(arguments);
   }
   Value call(Values arguments) const {

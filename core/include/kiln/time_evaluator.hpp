@@ -9,7 +9,7 @@
 
 namespace kiln {
 
-struct TimerOptions {
+struct TimeEvaluatorOptions {
   int number = 10;  ///< The calls in one measurement, at least.
   int repeat = 1;   ///< The measurements.
   /// `number` grows until a measurement lasts this long.
@@ -19,13 +19,13 @@ struct TimerOptions {
 /// Times a function, with the work that it queues on an executor.
 class KILN_API TimeEvaluator {
  public:
-  TimeEvaluator(Executor executor, Function function, const TimerOptions& options = {});
+  TimeEvaluator(Executor executor, Function function, const TimeEvaluatorOptions& options = {});
 
   /// Makes one call that is not timed, and returns the seconds per call of each measurement. Each
   /// begins and ends with a wait.
   template <class... Args>
   std::vector<double> operator()(const Args&... args) const {
-    const std::array<Value, sizeof...(Args)> arguments{Value::borrow(args)...};
+    const std::array<Value, sizeof...(Args)> arguments{detail::value_of<true>(args)...};
     return measure(arguments);
   }
   std::vector<double> measure(Values arguments) const;
@@ -33,7 +33,7 @@ class KILN_API TimeEvaluator {
  private:
   Executor executor_;
   Function function_;
-  TimerOptions options_;
+  TimeEvaluatorOptions options_;
 };
 
 }  // namespace kiln

@@ -95,7 +95,7 @@ class KILN_API Value {
   Value() = default;
   Value(std::nullptr_t) {}
 
-  /// Throws for an integer above 2^63 - 1.
+  /// An integer above 2^63 - 1 is held as its 8 bytes.
   template <class T>
     requires(std::is_arithmetic_v<T> || std::is_enum_v<T>)
   Value(T number) : kind_(detail::value_kind<T>()) {
@@ -104,8 +104,7 @@ class KILN_API Value {
     } else {
       // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number, and keeps its sign.
       word_ = static_cast<std::int64_t>(number);
-      if (std::is_unsigned_v<IntegerOf<T>> && word_ < 0)
-        refuse_large(static_cast<std::uint64_t>(word_));
+      if (std::is_unsigned_v<IntegerOf<T>> && word_ < 0) hold_as_bytes();
     }
   }
   Value(DeviceId device) : kind_(ValueKind::device), word_(std::bit_cast<std::int64_t>(device)) {}
@@ -194,6 +193,7 @@ class KILN_API Value {
       return static_cast<T>(std::bit_cast<double>(word_));
     } else if constexpr (std::integral<T> || std::is_enum_v<T>) {
       using Limits = std::numeric_limits<IntegerOf<T>>;
+      if (Limits::digits == 64 && kind_ == ValueKind::bytes) return static_cast<T>(large_integer());
       if (kind_ != ValueKind::integer) expect(detail::value_kind<T>());
       if (word_ < 0
               ? word_ < static_cast<std::int64_t>(Limits::min())
@@ -241,11 +241,12 @@ class KILN_API Value {
     if (kind_ != kind) refuse_kind(kind);
   }
   void own();
+  void hold_as_bytes();
+  std::uint64_t large_integer() const;
   void check_fits_float() const;
   DataType without_lanes() const;
   [[noreturn]] void refuse_kind(ValueKind expected) const;
   [[noreturn]] void refuse_range(std::int64_t least, std::uint64_t most) const;
-  [[noreturn]] static void refuse_large(std::uint64_t number);
 
   ValueKind kind_ = ValueKind::none;
   bool is_borrowed_ = false;
