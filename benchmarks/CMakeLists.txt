@@ -10,10 +10,12 @@ configure_file(kernel_sources.cpp.in kernel_sources.cpp @ONLY)
 add_library(kiln_bench STATIC
   baseline.cpp
   calls.cpp
+  duels.cpp
   extra_inputs.cpp
   extra_references.cpp
   extra_workloads.cpp
   harness.cpp
+  link.cpp
   modules.cpp
   options.cpp
   peers.cpp

@@ -1,41 +1,14 @@
 #include "benchmarks/calls.hpp"
 
-#include <algorithm>
-#include <chrono>
+#include <fmt/core.h>
+
 #include <functional>
 #include <kiln/kiln.hpp>
 
-#include "benchmarks/status.hpp"
+#include "benchmarks/duels.hpp"
 
 namespace kiln::bench {
 namespace {
-
-using Run = std::function<void()>;
-
-struct Figure {
-  std::string_view name;
-  std::string_view peer;
-  double seconds;
-  double peer_seconds;
-  double target;
-};
-
-// The two take turns, so that both meet the same noise. Each gives the median of its runs.
-std::pair<double, double> time_both(int runs, const Run& own, const Run& peer) {
-  std::array<std::vector<double>, 2> times;
-  for (int run = 0; run < 2 * (runs + 1); ++run) {
-    const auto start = std::chrono::steady_clock::now();
-    (run % 2 == 0 ? own : peer)();
-    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    if (run >= 2) times[run % 2].push_back(time.count());
-  }
-  for (std::vector<double>& list : times) std::ranges::sort(list);
-  return {times[0][runs / 2], times[1][runs / 2]};
-}
-
-void require(bool holds, std::string_view name) {
-  if (!holds) throw Failure(Status::wrong_answer, "{} gave a wrong result", name);
-}
 
 // So that the compiler cannot see what is called.
 template <class T>
@@ -44,7 +17,7 @@ const T& opaque(const T& object) {
   return *pointer;
 }
 
-Figure packed_call(int calls, int runs) {
+Duel packed_call(int calls, int runs) {
   const auto add = [](std::int64_t a, std::int64_t b) { return a + b; };
   const Function packed = add;
   const std::function<std::int64_t(std::int64_t, std::int64_t)> plain = add;
@@ -78,7 +51,7 @@ std::string chain(int nodes, int items, bool apart) {
       lists[0], lists[1], nodes - 1, lists[2], lists[3], lists[4]);
 }
 
-Figure graph_node(const Executor& executor, const Module& module, int nodes, int runs) {
+Duel graph_node(const Executor& executor, const Module& module, int nodes, int runs) {
   constexpr int kItems = 16;
   const Graph graph(executor, chain(nodes, kItems, false), module);
   const Kernel bump = module.kernel("bump");
@@ -99,7 +72,7 @@ Figure graph_node(const Executor& executor, const Module& module, int nodes, int
   return {"graph_node", "a bare launch", own / nodes, peer / nodes, 1};
 }
 
-Figure graph_load(const Executor& executor, const Module& module, int nodes, int runs) {
+Duel graph_load(const Executor& executor, const Module& module, int nodes, int runs) {
   const auto loading = [&](int count) {
     return [&, json = chain(count, 1, true)] {
       require(Graph(executor, json, module).outputs().size() == 1, "graph_load");
@@ -119,22 +92,7 @@ void measure_calls(const Options& options, std::ostream& out) {
   const std::array figures{packed_call(1000 * nodes, runs),
                            graph_node(executor, module, nodes, runs),
                            graph_load(executor, module, nodes, runs)};
-  if (!options.json)
-    out << fmt::format("\n{:<14} {:>8} {:>8} {:>6} {:>6}  beside\n", "nanoseconds", "kiln", "peer",
-                       "ratio", "target");
-  for (const Figure& figure : figures) {
-    const double ratio = figure.seconds / figure.peer_seconds;
-    if (options.json) {
-      out << fmt::format(
-                 R"({{"figure":"{}","unit":"s","kiln":{:.6g},"peer":{:.6g},"ratio":{:.4g},"target":{}}})",
-                 figure.name, figure.seconds, figure.peer_seconds, ratio, figure.target)
-          << "\n";
-    } else {
-      out << fmt::format("{:<14} {:>8.1f} {:>8.1f} {:>6.2f} {:>6.2f}  {}{}\n", figure.name,
-                         1e9 * figure.seconds, 1e9 * figure.peer_seconds, ratio, figure.target,
-                         figure.peer, ratio > figure.target ? "; missed" : "");
-    }
-  }
+  print_duels(figures, options.json, out);
 }
 
 }  // namespace kiln::bench

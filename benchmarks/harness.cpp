@@ -4,6 +4,7 @@
 
 #include "benchmarks/baseline.hpp"
 #include "benchmarks/calls.hpp"
+#include "benchmarks/link.hpp"
 #include "benchmarks/options.hpp"
 #include "benchmarks/peers.hpp"
 #include "benchmarks/report.hpp"
@@ -89,6 +90,7 @@ Status run_benchmarks(const Options& options, std::ostream& out, std::ostream& l
 
   if (options.scaling) measure_scaling(options, out);
   if (options.calls) measure_calls(options, out);
+  if (options.link) measure_link(options, out);
   // Cold compile time is one of the CPU's targets, which a whole comparison shows together.
   if (options.startup || (options.compares_all && device.id == "cpu")) {
     const std::vector<StartupFigure> figures = measure_startup(options, log);

@@ -77,6 +77,7 @@ std::optional<Options> parse_options(std::vector<std::string> arguments, std::os
                "Also run one item at a time, and show what the compiler chose");
   app.add_flag("--scaling", options.scaling, "Also time one thread, two, and ten times the size");
   app.add_flag("--calls", options.calls, "Time packed calls, and a graph's nodes and loading");
+  app.add_flag("--link", options.link, "Time a remote device's copies and launches");
   app.add_option("--rounds", options.rounds, "Keep the best of N: 1, or 3 beside peers or a file")
       ->check(CLI::Range(1, 1000));
   app.add_flag("--json", options.json, "Print a line of JSON for each figure");
@@ -117,8 +118,8 @@ std::optional<Options> parse_options(std::vector<std::string> arguments, std::os
   options.compares_all =
       options.compare && !options.baseline && options.workloads.empty() && options.peers.empty();
   const bool compares = options.compare || options.baseline;
-  if (options.workloads.empty() &&
-      (compares || options.scalar || options.scaling || !(options.startup || options.calls))) {
+  if (options.workloads.empty() && (compares || options.scalar || options.scaling ||
+                                    !(options.startup || options.calls || options.link))) {
     options.workloads = {"core"};
   }
   options.workloads = choose_workloads(options.workloads);

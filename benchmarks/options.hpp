@@ -20,6 +20,7 @@ struct Options {
   bool scalar = false;
   bool scaling = false;
   bool calls = false;
+  bool link = false;
 
   bool compare = false;
   std::vector<std::string> peers;  ///< Empty means all that are installed.

@@ -18,7 +18,8 @@ void refuse_to_time(const DeviceInfo& device) {
 
 Status verify_without_timing(const Options& options, const DeviceInfo& device, std::ostream& out,
                              std::ostream& log) {
-  if (options.compare || options.baseline || options.startup || options.scaling || options.calls)
+  if (options.compare || options.baseline || options.startup || options.scaling || options.calls ||
+      options.link)
     refuse_to_time(device);
   const Conditions conditions = Conditions::of(device, true);
   log << "Verifying, and not timing, " << conditions.to_string() << "\n";

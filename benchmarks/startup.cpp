@@ -124,7 +124,7 @@ std::vector<StartupFigure> measure_startup(const Options& options, std::ostream&
     memory.taichi = taichi.peak_megabytes;
   }
   const Executor executor(options.device);
-  if (!executor.info().commits_on_touch) return {cold, warm, memory};
+  if (executor.info().id != "cpu") return {cold, warm, memory};
   const SparseMemory field =
       measure_sparse_memory(executor, options.quick ? kSparseQuick : kSparseFull);
   StartupFigure touched{"sparse_field_memory", "MB", field.touched_bytes / kMegabyte};

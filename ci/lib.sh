@@ -86,7 +86,8 @@ install_tvm() { install_venv build/tvm-venv 'apache-tvm[rpc]==0.27.0.post1'; }
 # configure [CMAKE_OPTION...]
 # Configures build/ with every part on, whatever an earlier ci/demo left off.
 configure() {
-  cmake --preset default --log-level=WARNING -DKILN_BUILD_TESTS=ON -DKILN_BUILD_BENCHMARKS=ON "$@"
+  cmake --preset default --log-level=WARNING -DKILN_BUILD_TESTS=ON -DKILN_BUILD_BENCHMARKS=ON \
+    -DKILN_WITH_RPC=ON "$@"
 }
 
 # build [TARGET...]

@@ -116,7 +116,8 @@ std::shared_ptr<Device> open_device(std::string_view name, const DeviceOptions& 
   try {
     return open_named(chosen, options);
   } catch (const Error& error) {
-    fail(error.code(), "KILN_DEVICE={}: {}", chosen, error.what());
+    const std::string_view shown = chosen;  // Options can hold a secret.
+    fail(error.code(), "KILN_DEVICE={}: {}", shown.substr(0, shown.find('?')), error.what());
   }
 }
 

@@ -301,6 +301,18 @@ ModuleContents decode_module(std::span<const std::byte> bytes, std::string_view 
   }
 }
 
+std::vector<std::byte> encode_image(const Image& image) {
+  Writer writer;
+  writer(image);
+  return std::move(writer.bytes());
+}
+
+Image decode_image(std::span<const std::byte> bytes) {
+  Image image;
+  Reader(bytes, kModuleFormat)(image);
+  return image;
+}
+
 ModuleContents decode_own_module(std::span<const std::byte> bytes, std::string_view name,
                                  const std::vector<std::string>& targets) {
   std::uint32_t format = 0;

@@ -36,6 +36,10 @@ ModuleContents decode_module(std::span<const std::byte> bytes, std::string_view 
 ModuleContents decode_own_module(std::span<const std::byte> bytes, std::string_view name,
                                  const std::vector<std::string>& targets);
 
+/// One image as a module file holds it, for a device on another machine. Throws invalid_file.
+std::vector<std::byte> encode_image(const Image& image);
+Image decode_image(std::span<const std::byte> bytes);
+
 /// Puts the header and checksum around a body.
 std::vector<std::byte> seal_module(std::span<const std::byte> body,
                                    std::uint32_t format = kModuleFormat);

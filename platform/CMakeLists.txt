@@ -7,6 +7,7 @@ kiln_add_layer(platform
     host_cpu.cpp
     library.cpp
     log.cpp
+    process.cpp
     resources.cpp
     thread.cpp
   USES fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})

@@ -143,6 +143,22 @@ bool touch_file(const std::string& path) noexcept {
 
 bool remove_file(const std::string& path) noexcept { return ::unlink(path.c_str()) == 0; }
 
+std::string make_temporary_directory(std::string_view prefix) {
+  const char* folder = std::getenv("TMPDIR");
+  std::string path =
+      fmt::format("{}/{}XXXXXX", folder != nullptr && *folder == '/' ? folder : "/tmp", prefix);
+  if (mkdtemp(path.data()) == nullptr) {
+    fail(ErrorCode::io, "cannot make '{}': {}", path, std::generic_category().message(errno));
+  }
+  return path;
+}
+
+bool remove_tree(const std::string& path) noexcept {
+  std::error_code error;
+  std::filesystem::remove_all(path, error);
+  return !error;
+}
+
 std::string working_directory() {
   std::error_code ignored;
   return std::filesystem::current_path(ignored).string();

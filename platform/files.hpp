@@ -42,6 +42,13 @@ bool touch_file(const std::string& path) noexcept;
 /// Removes a file, never a folder. Returns whether it did.
 bool remove_file(const std::string& path) noexcept;
 
+/// Makes a new folder for the user alone, in the system's folder for temporary files.
+std::string make_temporary_directory(std::string_view prefix);
+
+/// Removes a file, or a folder with all that it holds. It follows no links. Returns whether it
+/// could.
+bool remove_tree(const std::string& path) noexcept;
+
 /// Empty if the folder no longer exists.
 std::string working_directory();
 

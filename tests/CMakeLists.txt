@@ -7,6 +7,9 @@ include(GoogleTest)
 # Tests spend their time in the library, and unoptimised they build several times faster.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
+set(KILN_TVM_PYTHON ${PROJECT_SOURCE_DIR}/build/tvm-venv/bin/python
+    CACHE FILEPATH "A Python that has apache-tvm, which ci/test installs")
+
 # kiln_add_test(name SOURCES file... USES target... [PROPERTIES key value...])
 # A GoogleTest program, build/bin/test-<name>, each of whose tests CTest runs in its own process.
 function(kiln_add_test name)

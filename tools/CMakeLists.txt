@@ -10,6 +10,7 @@ add_executable(kiln_cli bound_arguments.cpp build.cpp devices.cpp inspect.cpp ma
                         run_graph.cpp run_kernel.cpp run_report.cpp)
 add_executable(kiln::cli ALIAS kiln_cli)
 set_target_properties(kiln_cli PROPERTIES OUTPUT_NAME kiln EXPORT_NAME cli)
+target_compile_definitions(kiln_cli PRIVATE KILN_WITH_RPC=$<BOOL:${KILN_WITH_RPC}>)
 target_link_libraries(kiln_cli PRIVATE kiln_cli_parts CLI11::CLI11)
 # Argument parsing takes microseconds to run, and most of a minute to optimise.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0

@@ -7,6 +7,9 @@
 
 #include "tools/commands.hpp"
 #include "tools/files.hpp"
+#if KILN_WITH_RPC
+#include <kiln/server.hpp>
+#endif
 
 namespace {
 
@@ -116,6 +119,46 @@ void add_run(CLI::App& app, kiln::cli::RunRequest& request) {
   });
 }
 
+#if KILN_WITH_RPC
+void add_serve(CLI::App& app, kiln::ServerOptions& options) {
+  CLI::App& command =
+      *app.add_subcommand("serve", "Run other machines' kernels on this one's devices");
+  command.option_defaults()->always_capture_default();
+  command.add_option("--host", options.host,
+                     "Where to listen; off loopback, that needs a secret key");
+  command.add_option("--port", options.port, "0 takes any free one");
+  command
+      .add_option("--key-file", options.key_file,
+                  "The secret key; by default KILN_RPC_KEY_FILE or KILN_RPC_KEY")
+      ->type_name("FILE");
+  command.add_option("--proxy", options.proxy, "Dial TVM's proxy: HOST:PORT or ws://HOST:PORT/ws");
+  command.add_option("--tracker", options.tracker, "Take clients from TVM's tracker")
+      ->type_name("HOST:PORT");
+  command.add_option("--key", options.key, "This server's name at the proxy or tracker")
+      ->type_name("NAME");
+  command.add_option("--advertised-host", options.advertised_host,
+                     "The host that the tracker gives its clients");
+  command.add_flag("--trusted-network", options.trusted_network,
+                   "Allow a proxy or tracker off loopback");
+  command.add_option("--max-sessions", options.max_sessions, "More clients wait for their turn");
+  const auto add_seconds = [&](const char* name, std::chrono::duration<double>& time,
+                               const char* help) {
+    command
+        .add_option_function<double>(
+            name, [&time](double seconds) { time = std::chrono::duration<double>(seconds); }, help)
+        ->type_name("SECONDS");
+  };
+  add_seconds("--time-limit", options.time_limit, "The longest session; by default, none");
+  add_seconds("--handshake-limit", options.handshake_limit,
+              "For a client's key, and again for its first frame; by default 10");
+  command.footer("Clients can run any code on this machine, as this user.");
+  options.log = [](std::string_view line) {
+    std::fprintf(stderr, "kiln serve: %.*s\n", static_cast<int>(line.size()), line.data());
+  };
+  command.callback([&] { kiln::serve(options); });
+}
+#endif
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -136,6 +179,10 @@ int main(int argc, char** argv) {
   add_build(app, build_request);
   kiln::cli::RunRequest run_request;
   add_run(app, run_request);
+#if KILN_WITH_RPC
+  kiln::ServerOptions server_options;
+  add_serve(app, server_options);
+#endif
 
   try {
     app.parse(argc, argv);

@@ -1,12 +1,11 @@
 #include "core/graph/params_format.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <unordered_set>
 
 #include "core/tensor/layout.hpp"
 #include "core/tensor/type_codes.hpp"
-#include "platform/fail.hpp"
+#include "platform/bytes.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -24,31 +23,7 @@ struct TensorHead {
 };
 static_assert(sizeof(TensorHead) == 32);
 
-class Reader {
- public:
-  explicit Reader(std::span<const std::byte> bytes) : rest_(bytes) {}
-
-  std::span<const std::byte> rest() const { return rest_; }
-
-  std::span<const std::byte> take(std::uint64_t bytes) {
-    if (bytes > rest_.size())
-      fail(ErrorCode::invalid_file, "it is truncated: {} bytes are left where {} are due",
-           rest_.size(), bytes);
-    const std::span<const std::byte> taken = rest_.first(bytes);
-    rest_ = rest_.subspan(bytes);
-    return taken;
-  }
-
-  template <class T>
-  T take() {
-    T value;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
-    return value;
-  }
-
- private:
-  std::span<const std::byte> rest_;
-};
+using Reader = platform::ByteReader;
 
 void check_limit(std::uint64_t count, std::uint64_t most, const char* what, ErrorCode code) {
   if (count > most) fail(code, "there are {} {}, and the limit is {}", count, what, most);
@@ -63,7 +38,7 @@ std::vector<StoredTensor> read_names(Reader& reader) {
   for (StoredTensor& tensor : tensors) {
     const auto bytes = reader.take<std::uint64_t>();
     check_limit(bytes, kMostNameBytes, "bytes in a name", ErrorCode::invalid_file);
-    tensor.name = {reinterpret_cast<const char*>(reader.take(bytes).data()), bytes};
+    tensor.name = platform::as_text(reader.take(bytes));
     if (!names.insert(tensor.name).second)
       fail(ErrorCode::invalid_file, "two tensors are named '{}'", tensor.name);
   }
@@ -91,12 +66,6 @@ void read_tensor(Reader& reader, StoredTensor& tensor) {
          tensor.dtype.to_string(), tensor.shape.to_string(), needed);
   }
   tensor.bytes = reader.take(bytes);
-}
-
-template <class T>
-void put(std::vector<std::byte>& blob, const T& value) {
-  blob.resize(blob.size() + sizeof value);
-  std::memcpy(&blob[blob.size() - sizeof value], &value, sizeof value);
 }
 
 }  // namespace
@@ -138,25 +107,21 @@ std::vector<std::byte> encode_params(std::span<const StoredTensor> tensors,
                   ((Shape::kMaxRank + 2) * sizeof(std::uint64_t)) +
                   checked_bytes(tensor.shape, tensor.dtype);
   }
-  std::vector<std::byte> blob;
-  blob.reserve(most_bytes);  // So that the rooms never move.
-  put(blob, kListMagic);
-  put(blob, std::uint64_t{0});
-  put(blob, std::uint64_t{tensors.size()});
+  platform::ByteWriter blob;
+  blob.bytes.reserve(most_bytes);  // So that the rooms never move.
+  const std::uint64_t count = tensors.size();
+  blob.put(kListMagic, std::uint64_t{0}, count);
+  for (const StoredTensor& tensor : tensors) blob.put_sized(platform::as_bytes(tensor.name));
+  blob.put(count);
   for (const StoredTensor& tensor : tensors) {
-    put(blob, std::uint64_t{tensor.name.size()});
-    for (const char letter : tensor.name) put(blob, letter);
-  }
-  put(blob, std::uint64_t{tensors.size()});
-  for (const StoredTensor& tensor : tensors) {
-    put(blob, TensorHead{.rank = tensor.shape.rank(), .type = *to_type_code({tensor.dtype})});
-    for (const std::int64_t extent : tensor.shape) put(blob, extent);
+    blob.put(TensorHead{.rank = tensor.shape.rank(), .type = *to_type_code({tensor.dtype})});
+    for (const std::int64_t extent : tensor.shape) blob.put(extent);
     const std::uint64_t bytes = checked_bytes(tensor.shape, tensor.dtype);
-    put(blob, bytes);
-    blob.resize(blob.size() + bytes);
-    rooms.push_back(std::span(blob).last(bytes));
+    blob.put(bytes);
+    blob.bytes.resize(blob.bytes.size() + bytes);
+    rooms.push_back(std::span(blob.bytes).last(bytes));
   }
-  return blob;
+  return std::move(blob.bytes);
 }
 
 }  // namespace kiln::detail

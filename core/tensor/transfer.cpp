@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 #include <functional>
 
 #include "core/builtin/builtin_kernels.hpp"
@@ -16,6 +17,7 @@ namespace {
 // Pieces bound what a transfer holds beside the tensor, and the limit what uploads hold together.
 constexpr std::size_t kPieceBytes = std::size_t{1} << 20U;
 constexpr std::uint64_t kMaxQueuedStagingBytes = 8 * kPieceBytes;
+constexpr std::size_t kPiecesInFlight = 3;
 
 using VisitPiece = std::function<void(const Tensor& piece, std::size_t host_offset)>;
 
@@ -97,6 +99,37 @@ void queue_read(Location to, const Tensor& from) {
   submit(executor, CopyCommand{to, location_of(packed), bytes}, "download", bytes);
 }
 
+// The device copies the next pieces while the host takes one. The first is a wait, which throws
+// for a failure before anything is written.
+void read_in_pieces(std::byte* to, const Tensor& from) {
+  struct Piece {
+    std::span<std::byte> to;
+    StagingBuffer staging;
+    MarkId mark{};
+  };
+  ExecutorState& executor = executor_of(from);
+  Queue& queue = executor.queue();
+  std::deque<std::unique_ptr<Piece>> pieces;
+  const auto take_oldest = [&] {
+    Piece& piece = *pieces.front();
+    queue.wait(piece.mark);
+    piece.staging.set_unused();
+    std::memcpy(piece.to.data(), piece.staging.data(), piece.to.size());
+    pieces.pop_front();
+  };
+  for_each_piece(from, [&](const Tensor& part, std::size_t offset) {
+    if (pieces.size() == kPiecesInFlight) take_oldest();
+    Piece& piece = *pieces.emplace_back(
+        new Piece{{to + offset, part.size_bytes()}, {queue, part.size_bytes()}});
+    queue_read(piece.staging.location(), part);
+    if (offset == 0) return executor.wait();
+    const Queue::Guard guard(queue);
+    piece.mark = queue.device()->mark();
+    if (Profiler* profiler = queue.profiler()) profiler->note_mark(piece.mark);
+  });
+  while (!pieces.empty()) take_oldest();
+}
+
 }  // namespace
 
 void write_zeros(const Tensor& to) {
@@ -121,13 +154,7 @@ void read_to_host(std::byte* to, const Tensor& from) {
     Walk(shape, row_major_strides(shape), from.strides(), from.dtype().size).copy(to, host);
     return;
   }
-  for_each_piece(from, [&](const Tensor& piece, std::size_t offset) {
-    StagingBuffer staging(executor.queue(), piece.size_bytes());
-    queue_read(staging.location(), piece);
-    executor.wait();
-    staging.set_unused();
-    std::memcpy(to + offset, staging.data(), piece.size_bytes());
-  });
+  read_in_pieces(to, from);
 }
 
 Mark read_to_host_async(std::byte* to, const Tensor& from) {

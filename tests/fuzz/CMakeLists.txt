@@ -30,3 +30,7 @@ kiln_add_fuzzer(graph
 kiln_add_fuzzer(params
   core/graph/params_format.cpp core/tensor/layout.cpp core/tensor/type_codes.cpp
   image/data_type.cpp image/shape.cpp)
+kiln_add_fuzzer(rpc
+  remote/protocol/batch.cpp remote/protocol/frame_reader.cpp remote/protocol/handshake.cpp
+  remote/protocol/message.cpp image/argument_layout.cpp image/data_type.cpp image/module_file.cpp
+  image/module_validation.cpp image/shape.cpp image/signature.cpp image/site.cpp)

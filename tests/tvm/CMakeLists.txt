@@ -13,9 +13,6 @@ if(NOT KILN_WITH_CPU)
   return()
 endif()
 
-set(KILN_TVM_PYTHON ${PROJECT_SOURCE_DIR}/build/tvm-venv/bin/python
-    CACHE FILEPATH "A Python that has apache-tvm, which ci/test installs")
-
 add_test(NAME tvm.build_libraries
          COMMAND ${KILN_TVM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/build_libraries.py ${folder})
 set_tests_properties(tvm.build_libraries PROPERTIES FIXTURES_SETUP tvm_libraries TIMEOUT 300)
