@@ -60,8 +60,7 @@ bool is(const void* handle) {
 template <class Opaque>
 const auto& get(Opaque* handle) {
   if (!is<Opaque>(handle)) refuse_handle(handle, Traits<Opaque>::kName);
-  return static_cast<Holder<typename Traits<Opaque>::Type>*>(
-             static_cast<Handle*>(static_cast<void*>(handle)))
+  return static_cast<Holder<typename Traits<Opaque>::Type>*>(reinterpret_cast<Handle*>(handle))
       ->object;
 }
 
@@ -71,7 +70,7 @@ using Owned = std::unique_ptr<Opaque, decltype(&kiln_release)>;
 template <class Opaque>
 Owned<Opaque> make(typename Traits<Opaque>::Type object) {
   Handle* handle = new Holder(Traits<Opaque>::kName, std::move(object));
-  return {static_cast<Opaque*>(static_cast<void*>(handle)), kiln_release};
+  return {reinterpret_cast<Opaque*>(handle), kiln_release};
 }
 
 /// Returns `pointer`, or throws if it is null. `name` is its parameter's.

@@ -373,10 +373,10 @@ std::vector<Value*> NearCells::emit_arguments(llvm::IRBuilder<>& builder,
                                               llvm::ArrayRef<Value*> arguments) const {
   std::vector<Value*> values{origin.back()};
   for (const Neighbour& neighbour : neighbours_) {
-    std::vector<Value*> cell;
+    std::vector<Value*> cell(box_.rank());
     for (int axis = 0; axis < box_.rank(); ++axis) {
-      cell.push_back(
-          builder.CreateAdd(origin[axis], builder.getInt64(neighbour.steps[axis] * box_[axis])));
+      cell[axis] =
+          builder.CreateAdd(origin[axis], builder.getInt64(neighbour.steps[axis] * box_[axis]));
     }
     const std::size_t base = neighbour.base - origin.size();
     llvm::append_range(values, emit_walk(builder, FieldWords(neighbour.field->layout),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <ranges>
 #include <string_view>
 #include <utility>
 
@@ -85,8 +86,8 @@ void FieldPlan::add_levels() {
     head_.origin[place] = axis < 0 ? 0 : static_cast<std::int32_t>(layout_.origin()[axis]);
     head_.extent[place] = axis < 0 ? 1 : static_cast<std::uint32_t>(layout_.extents()[axis]);
     std::uint32_t span = 1;
-    for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
-      level->span[place] = std::exchange(span, span * level->extent[place]);
+    for (auto& level : std::views::reverse(levels_)) {
+      level.span[place] = std::exchange(span, span * level.extent[place]);
     }
   }
 }

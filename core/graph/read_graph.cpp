@@ -32,7 +32,7 @@ const Json& member(const Json& object, const char* key) {
 
 const Json& list(const Json& value, const char* what) {
   if (!value.is_array()) fail(kInvalid, "'{}' must be a list, but is {}", what, shown(value));
-  return value;
+  return value;  // NOLINT(bugprone-return-const-ref-from-parameter): the document owns it.
 }
 
 const std::string& text(const Json& value, const char* what) {

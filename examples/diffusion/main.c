@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { kSteps = 200 };
+static const int kSteps = 200;
 static const double kRate = 0.2;
 
 typedef struct {

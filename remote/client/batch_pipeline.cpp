@@ -64,7 +64,20 @@ void BatchPipeline::flush(Bytes last_bytes) {
   send(last_bytes);
 }
 
+void BatchPipeline::make_room(std::uint64_t bytes) {
+  constexpr std::size_t kMostRecent = 4096;
+  while (!recent_sizes_.empty() &&
+         (recent_bytes_ + bytes > kMostUnansweredBytes || recent_sizes_.size() == kMostRecent)) {
+    take_replies(sent_ - recent_sizes_.size() + 1, Deadline::max());
+    recent_bytes_ -= recent_sizes_.front();
+    recent_sizes_.pop_front();
+  }
+  recent_sizes_.push_back(bytes);
+  recent_bytes_ += bytes;
+}
+
 void BatchPipeline::send(Bytes last_bytes) {
+  make_room(batch_.bytes.size() + last_bytes.size());
   {
     const std::scoped_lock lock(mutex_);
     expected_.push_back(std::exchange(building_, {}));

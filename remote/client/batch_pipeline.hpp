@@ -45,6 +45,7 @@ class BatchPipeline {
   };
 
   void send(Bytes last_bytes);
+  void make_room(std::uint64_t bytes);
   bool take_replies(std::uint64_t count, Deadline deadline);
   void take(const Message& reply);
 
@@ -53,6 +54,8 @@ class BatchPipeline {
   platform::ByteWriter batch_;
   Expected building_;
   std::uint64_t sent_ = 0;
+  std::deque<std::uint64_t> recent_sizes_;  // Of the last batches. The rest are answered.
+  std::uint64_t recent_bytes_ = 0;
   std::uint64_t marked_ = 0;  // The last batch that ended in a wait.
   bool has_new_work_ = false;
   std::uint64_t last_timestamp_ = 0;

@@ -1,5 +1,7 @@
 #include "remote/client/channel.hpp"
 
+#include <thread>
+
 #include "platform/fork.hpp"
 #include "remote/protocol/tracker.hpp"
 
@@ -8,13 +10,28 @@ namespace {
 
 constexpr Seconds kLateness{5};
 
+// Whether there is time for another try, after a pause.
+bool pause(Deadline deadline) {
+  constexpr Seconds kPause{0.05};
+  std::this_thread::sleep_until(std::min(deadline, after(kPause)));
+  return Clock::now() < deadline;
+}
+
+// A tracker that has answered once may be restarted during the wait.
 tracker::Match request_server(const Url& url, Deadline deadline) {
-  const std::unique_ptr<Stream> stream = dial_tcp(url.address, deadline);
-  stream->write({std::as_bytes(std::span(&tracker::kMagic, 1))}, deadline);
-  if (stream->read<std::int32_t>(deadline) != tracker::kMagic)
-    fail(ErrorCode::device_lost, "it is no tracker");
-  stream->write({tracker::request(url.key, url.priority)}, deadline);
-  return tracker::read_match(stream->read_text(tracker::kMostMessageBytes, deadline));
+  for (bool has_answered = false;;) {
+    try {
+      const std::unique_ptr<Stream> stream = dial_tcp(url.address, deadline);
+      stream->write({std::as_bytes(std::span(&tracker::kMagic, 1))}, deadline);
+      if (stream->read<std::int32_t>(deadline) != tracker::kMagic)
+        fail(ErrorCode::device_lost, "it is no tracker");
+      has_answered = true;
+      stream->write({tracker::request(url.key, url.priority.value_or(1))}, deadline);
+      return tracker::read_match(stream->read_text(tracker::kMostMessageBytes, deadline));
+    } catch (const Error& error) {
+      if (!has_answered || error.code() != ErrorCode::device_lost || !pause(deadline)) throw;
+    }
+  }
 }
 
 std::unique_ptr<Stream> greet(const Address& address, std::string_view key, const Url& url,
@@ -24,16 +41,25 @@ std::unique_ptr<Stream> greet(const Address& address, std::string_view key, cons
   return stream;
 }
 
+std::unique_ptr<Stream> greet_through_proxy(const Url& url, Deadline deadline) {
+  while (true) {
+    try {
+      return greet(url.address, url.key, url, deadline);
+    } catch (const Error& error) {
+      if (error.code() != kKeyInUseError || !pause(deadline)) throw;
+    }
+  }
+}
+
 std::unique_ptr<Stream> open(const Url& url, Deadline deadline) {
   if (url.route == Url::Route::direct)
-    return greet(url.address, url.key.empty() ? read_secret_key(url.key_file) : url.key, url,
-                 deadline);
+    return greet(url.address, read_secret_key(url.key_file), url, deadline);
   if (!url.trusted_network && !url.address.is_loopback()) {
     fail(ErrorCode::invalid_argument,
          "at a proxy or tracker anyone can pose as the server; off loopback, add &trusted-network "
          "to the URL");
   }
-  if (url.route == Url::Route::proxy) return greet(url.address, url.key, url, deadline);
+  if (url.route == Url::Route::proxy) return greet_through_proxy(url, deadline);
   // An offer can outlive its server.
   for (int tries_left = 4;; --tries_left) {
     const tracker::Match match = request_server(url, deadline);
@@ -49,7 +75,7 @@ std::unique_ptr<Stream> open(const Url& url, Deadline deadline) {
 }  // namespace
 
 Channel::Channel(const Url& url)
-    : name_(url.shown),
+    : name_(url.text),
       timeout_(url.timeout),
       end_(after(url.connect_timeout)),
       generation_(platform::fork_generation()) {

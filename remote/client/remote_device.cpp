@@ -15,7 +15,7 @@ class RemoteDevice final : public Device {
       : pipeline_(url, options),
         info_(decode_info(platform::as_text(pipeline_.query(record::Describe{})))) {
     info_.name += fmt::format(" ({} at {})", info_.id, url.address.to_string());
-    info_.id = url.shown;
+    info_.id = url.text;
   }
 
   const DeviceInfo& info() const override { return info_; }
@@ -112,8 +112,8 @@ class RemoteDevice final : public Device {
     try {
       pipeline_.add(record);
       pipeline_.flush();
-    } catch (
-        const std::exception&) {  // NOLINT(bugprone-empty-catch): a lost session holds nothing.
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+      // A lost session holds nothing.
     }
   }
 

@@ -14,13 +14,12 @@ Seconds seconds_of(std::string_view name, std::string_view value) {
 }
 
 void set_option(Url& url, std::string_view name, std::string_view value) {
-  if (name == "key" || name == "proxy" || name == "tracker") {
+  if (name == "proxy" || name == "tracker") {
     if (!url.key.empty() || value.empty())
-      fail(ErrorCode::invalid_argument,
-           "a URL takes one of key=, proxy= and tracker=, with a value");
+      fail(ErrorCode::invalid_argument, "a URL takes one of proxy= and tracker=, with a name");
     check_key(value);
     url.key = value;
-    if (name != "key") url.route = name == "proxy" ? Url::Route::proxy : Url::Route::tracker;
+    url.route = name == "proxy" ? Url::Route::proxy : Url::Route::tracker;
   } else if (name == "key-file") {
     url.key_file = value;
   } else if (name == "trusted-network") {
@@ -33,7 +32,7 @@ void set_option(Url& url, std::string_view name, std::string_view value) {
     url.timeout = seconds_of(name, value);
   } else {
     fail(ErrorCode::invalid_argument,
-         "a URL has no option '{}'; it has key, key-file, proxy, tracker, trusted-network, "
+         "a URL has no option '{}'; it has key-file, proxy, tracker, trusted-network, "
          "priority, connect-timeout and timeout",
          name);
   }
@@ -50,21 +49,29 @@ std::string_view take_until(std::string_view& rest, char separator) {
 
 Url Url::parse(std::string_view text) {
   constexpr std::string_view kScheme = "rpc://";
+  for (const std::string_view secret : {"?key=", "&key="}) {
+    if (text.find(secret) != std::string_view::npos)
+      fail(ErrorCode::invalid_argument,
+           "a URL is shown in messages, so it takes no secret key: give key-file=, or set "
+           "KILN_RPC_KEY");
+  }
+  Url url{std::string(text)};
   std::string_view place = take_until(text, '?');
-  Url url{std::string(place)};
   if (!place.starts_with(kScheme))
     fail(ErrorCode::invalid_argument, "'{}' is not of the form rpc://HOST:PORT/DEVICE", place);
   place.remove_prefix(kScheme.size());
   url.address = Address::parse(take_until(place, '/'));
   if (!place.empty()) url.device = place;
-  char separator = '?';
   while (!text.empty()) {
-    const std::string_view option = take_until(text, '&');
-    std::string_view value = option;
+    std::string_view value = take_until(text, '&');
     const std::string_view name = take_until(value, '=');
     set_option(url, name, value);
-    if (name != "key") url.shown += std::exchange(separator, '&') + std::string(option);
   }
+  if (url.priority && url.route != Route::tracker)
+    fail(ErrorCode::invalid_argument, "a URL takes priority= only with tracker=");
+  if (!url.key_file.empty() && url.route != Route::direct)
+    fail(ErrorCode::invalid_argument,
+         "a proxy or tracker takes no secret key, and so no key-file=");
   return url;
 }
 

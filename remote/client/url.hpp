@@ -8,17 +8,17 @@ namespace kiln::remote {
 struct Url {
   enum class Route : std::uint8_t { direct, proxy, tracker };
 
-  /// Throws invalid_argument. No message holds a key.
+  /// Throws invalid_argument.
   static Url parse(std::string_view text);
 
-  std::string shown;  ///< The same, without a secret key.
+  std::string text;
   Address address;
   std::string device = "auto";
   Route route = Route::direct;
-  std::string key;  ///< The name at a proxy or tracker, or else the secret.
+  std::string key;  ///< The name at a proxy or tracker.
   std::string key_file;
   bool trusted_network = false;
-  int priority = 1;
+  std::optional<int> priority;
   Seconds connect_timeout{30};
   std::optional<Seconds> timeout;  ///< Of the whole session.
 };

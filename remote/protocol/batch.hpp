@@ -19,6 +19,10 @@ inline constexpr std::string_view kOpenDevice = "kiln.device.open";
 /// The most that one Upload or Download moves, and the most that one batch downloads.
 inline constexpr std::uint64_t kMostTransferBytes = std::uint64_t{4} << 20U;
 
+/// A client sends no batch that would put it further ahead of the answers, and a busy server takes
+/// in more than that. So the end of a connection never waits behind bytes that nothing reads.
+inline constexpr std::uint64_t kMostUnansweredBytes = std::uint64_t{64} << 20U;
+
 namespace record {
 
 // The client numbers the slabs, images, sequences and timestamps.

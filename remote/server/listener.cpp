@@ -64,11 +64,12 @@ Task<> Listener::admit(Tcp::socket socket, std::string peer) {
       const std::int32_t magic = co_await read_number(socket);
       if (magic != kMagic) fail(ErrorCode::invalid_argument, "it is no RPC client");
       greeting = Greeting::parse(co_await read_text(socket, kMostGreetingBytes));
-      if (!greeting ||
-          !(tracker_ ? tracker_->claim(greeting->key) : is_same_key(greeting->key, secret_))) {
+      if (!greeting || !(tracker_ ? tracker_->claim(greeting->key)
+                                  : secret_.empty() || is_same_key(greeting->key, secret_))) {
         co_await asio::async_write(socket, asio::buffer(&kNoMatch, sizeof kNoMatch),
                                    asio::use_awaitable);
-        fail(ErrorCode::invalid_argument, "its key is wrong");
+        fail(ErrorCode::invalid_argument, "{}",
+             greeting && greeting->key.empty() ? "it sent no key" : "its key is wrong");
       }
     }
     while (supervisor_.free_places() == 0) co_await supervisor_.next_change();

@@ -54,6 +54,12 @@ std::string check(const ServerOptions& options) {
   return "";
 }
 
+// As under nohup.
+bool is_ignored(int signal) {
+  struct sigaction action{};
+  return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 // One worker at a time waits at the proxy, and the next dials as soon as it is paired.
 Task<> dial(Supervisor& supervisor, Proxy proxy) {
   const std::string name = "proxy " + proxy.address.to_string();
@@ -81,7 +87,12 @@ Task<> dial(Supervisor& supervisor, Proxy proxy) {
 void serve(const ServerOptions& options) {
   std::string secret = remote::check(options);
   remote::Supervisor supervisor(options);
+  if (!options.key.empty() && !remote::read_secret_key("").empty())
+    supervisor.log(
+        "the environment's secret key is not used: at a proxy or tracker, clients need only the "
+        "name");
   remote::asio::signal_set signals(supervisor.io(), SIGTERM, SIGINT);
+  if (!remote::is_ignored(SIGHUP)) signals.add(SIGHUP);
   signals.async_wait(
       [&](const remote::SystemError& /*error*/, int /*signal*/) { supervisor.io().stop(); });
   std::optional<remote::Listener> listener;

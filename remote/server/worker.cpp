@@ -13,6 +13,8 @@ namespace {
 
 // For the last requests of a client that has closed its end, and for a last word to one.
 constexpr Seconds kGrace{1};
+constexpr Seconds kWatchTime{0.25};
+constexpr Seconds kLull{0.01};
 constexpr std::size_t kMostNewsBytes = 400;
 
 }  // namespace
@@ -79,6 +81,7 @@ void Worker::serve(Stream& stream, const Greeting& greeting) {
     try {
       while (!session.has_ended()) {
         const Frame* reply = session.next_reply();
+        ++turns_;
         const std::scoped_lock lock(stream_mutex_);
         if (Clock::now() >= deadline) break;
         if (reply != nullptr) {
@@ -86,9 +89,9 @@ void Worker::serve(Stream& stream, const Greeting& greeting) {
           stream.write({reply->head.bytes, reply->tail}, deadline);
           is_within_reply_ = false;
         } else if (!session.has_ended()) {
-          const std::size_t bytes =
-              stream.read_some(session.input().room(),
-                               session.has_begun() ? deadline : std::min(deadline, first_frame));
+          const std::size_t bytes = read_ahead_.read_some(
+              stream, session.input().room(),
+              session.has_begun() ? deadline : std::min(deadline, first_frame));
           session.input().add(bytes);
           if (bytes == 0 && Clock::now() < deadline)
             fail(ErrorCode::device_lost, "no whole frame came within {} s",
@@ -108,9 +111,25 @@ void Worker::serve(Stream& stream, const Greeting& greeting) {
   platform::end_child();
 }
 
+// The end of a connection arrives only after its bytes, so it takes those during a long request.
+bool Worker::await_departure(Stream& stream, Deadline deadline) {
+  for (std::uint64_t turn = turns_; Clock::now() < deadline; turn = turns_) {
+    if (stream.await_close(std::min(deadline, after(kWatchTime)))) return true;
+    const std::unique_lock lock(stream_mutex_, std::try_to_lock);
+    try {
+      while (lock && turns_ == turn && Clock::now() < deadline) {
+        if (!read_ahead_.fill(stream, after(kLull))) break;
+      }
+    } catch (const Error&) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // It ends the process whatever the session is doing.
 void Worker::watch(Stream& stream, Deadline deadline, Seconds limit) {
-  if (stream.await_close(deadline)) {
+  if (await_departure(stream, deadline)) {
     std::this_thread::sleep_for(kGrace);
     tell_end("lost: the client left during a request");
     platform::end_child();

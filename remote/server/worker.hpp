@@ -5,7 +5,7 @@
 #include <kiln/server.hpp>
 #include <mutex>
 
-#include "remote/transport/stream.hpp"
+#include "remote/server/read_ahead.hpp"
 
 namespace kiln::remote {
 
@@ -33,13 +33,16 @@ class Worker {
  private:
   void serve(Stream& stream, const Greeting& greeting);
   [[noreturn]] void watch(Stream& stream, Deadline deadline, Seconds limit);
+  bool await_departure(Stream& stream, Deadline deadline);
   void tell(char kind, std::string_view text) const;
   void tell_end(std::string_view text);
 
   const ServerOptions& options_;
   std::string folder_;
   int news_;
-  std::mutex stream_mutex_;
+  std::mutex stream_mutex_;  // For read_ahead_ too.
+  ReadAhead read_ahead_;
+  std::atomic<std::uint64_t> turns_{0};  // Stands still during a request.
   std::atomic<bool> is_within_reply_{false};
   std::atomic<bool> has_told_end_{false};
 };

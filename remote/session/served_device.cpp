@@ -128,7 +128,8 @@ void ServedDevice::apply(const record::Upload& upload) {
 
 void ServedDevice::apply(const record::Download& download) {
   const Location from = locate(download.from, download.bytes);
-  if ((download_bytes_ += download.bytes) > kMostTransferBytes) {
+  download_bytes_ += download.bytes;
+  if (download_bytes_ > kMostTransferBytes) {
     fail(ErrorCode::invalid_argument, "a batch downloads more than {} bytes, which is the limit",
          kMostTransferBytes);
   }

@@ -104,9 +104,8 @@ Tcp::socket connect(asio::io_context& io, const Address& address, Deadline deadl
 void tune(Tcp::socket& socket) {
   constexpr std::pair<int, int> kOptions[] = {
       {TCP_NODELAY, 1}, {TCP_KEEPIDLE, 60}, {TCP_KEEPINTVL, 10}, {TCP_KEEPCNT, 5}};
-  SystemError ignored;
-  socket.set_option(Tcp::socket::keep_alive(true),
-                    ignored);  // NOLINT(bugprone-unused-return-value)
+  constexpr int kOn = 1;
+  setsockopt(socket.native_handle(), SOL_SOCKET, SO_KEEPALIVE, &kOn, sizeof kOn);
   for (const auto& [option, value] : kOptions)
     setsockopt(socket.native_handle(), IPPROTO_TCP, option, &value, sizeof value);
   ioctl(socket.native_handle(), FIOCLEX);

@@ -101,6 +101,34 @@ TEST_F(RemoteDevice, AKernelThatNeverEndsMeetsTheTimeLimit) {
   warm.wait();
 }
 
+TEST_F(RemoteDevice, AClientKilledBehindABusyKernelAndAHugeUploadFreesItsSession) {
+  const std::string source =
+      "#include <kiln/kernel.hpp>\nKILN_KERNEL void spin(kiln::View<int> x) { while "
+      "(kiln::atomic_load(x[0]) == 0) {} }";
+  const std::string url = server.url();
+  {
+    const Executor warm(url);
+    warm.compile(source).kernel("spin").launch({}, warm.upload(Ints{1}));
+  }
+  const int child = fork();
+  if (child == 0) {
+    const Executor exec(url);
+    const Ints values(std::size_t{48} << 20U);
+    const Tensor x = exec.empty<int>({std::ssize(values)});
+    exec.compile(source).kernel("spin").launch({}, exec.zeros<int>({1}));
+    exec.mark();
+    alarm(2);
+    x.copy_from(values);
+    exec.wait();
+    _exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(WTERMSIG(status), SIGALRM);
+  EXPECT_TRUE(server.logs("the client left during a request"));
+  EXPECT_EQ(server.session_folders(), 0U);
+}
+
 TEST_F(RemoteDevice, AForkedChildLeavesItsParentsConnectionAlone) {
   const Executor exec(server.url());
   const int child = fork();
@@ -118,6 +146,9 @@ TEST_F(RemoteDevice, ABadUrlNamesItsFault) {
   EXPECT_ERROR(invalid_argument, Executor(server.url("?speed=9")), "no option 'speed'");
   EXPECT_ERROR(invalid_argument, Executor(server.url("?timeout=-1")), "above 0");
   EXPECT_ERROR(invalid_argument, Executor(server.url("?proxy=a&tracker=b")), "one of");
+  EXPECT_ERROR(invalid_argument, Executor(server.url("?key=secret")), "takes no secret key");
+  EXPECT_ERROR(invalid_argument, Executor(server.url("?priority=2")), "only with tracker=");
+  EXPECT_ERROR(invalid_argument, Executor(server.url("?proxy=a&key-file=b")), "no key-file=");
   EXPECT_ERROR(invalid_argument, Executor(server.url("/" + server.url())), "its own devices");
   EXPECT_ERROR(device_unavailable, Executor(server.url("/abacus")), "cannot open 'rpc://",
                "'abacus'");

@@ -55,18 +55,41 @@ TEST(Server, ASessionEndsAtTheLowerTimeLimitIdleOrBusy) {
 }
 
 TEST(Server, AClientThatVanishesFreesEvenABusySession) {
-  const ServerProcess server(KILN_TEST_SERVER " 1 0 10");
-  {
-    RawClient client(server.port());
-    client.greet_and_begin();
-    const auto hang = std::get<Pointer>(
-        client.ask({.opcode = Opcode::get_function, .items = {std::string_view("test.hang")}})
-            .items.at(0));
-    client.send(frame_of(Opcode::call, hang.id, 0));
+  // The end of the second connection comes behind more bytes than a socket holds.
+  for (const std::size_t unread : {0, 32 << 20}) {
+    const ServerProcess server(KILN_TEST_SERVER " 1 0 10");
+    {
+      RawClient client(server.port());
+      client.greet_and_begin();
+      const auto hang = std::get<Pointer>(
+          client.ask({.opcode = Opcode::get_function, .items = {std::string_view("test.hang")}})
+              .items.at(0));
+      client.send(frame_of(Opcode::call, hang.id, 0));
+      client.send(std::vector<std::byte>(unread));
+    }
+    EXPECT_TRUE(server.logs("the client left during a request"));
+    EXPECT_EQ(server.session_folders(), 0U);
+    EXPECT_TRUE(works(server));
   }
-  EXPECT_TRUE(server.logs("the client left during a request"));
-  EXPECT_EQ(server.session_folders(), 0U);
-  EXPECT_TRUE(works(server));
+}
+
+TEST(Server, WhatArrivesDuringALongRequestIsKept) {
+  const ServerProcess server;
+  RawClient client(server.port());
+  client.greet_and_begin();
+  const auto id_of = [&](std::string_view name) {
+    return std::get<Pointer>(
+               client.ask({.opcode = Opcode::get_function, .items = {name}}).items.at(0))
+        .id;
+  };
+  const std::uint64_t echo = id_of("test.echo");
+  client.send(frame_of(Opcode::call, id_of("test.nap"), 0));
+  std::string text(8 << 20, ' ');
+  for (std::size_t i = 0; i < text.size(); ++i) text[i] = static_cast<char>('a' + (i % 23));
+  client.ask({.opcode = Opcode::call, .function = echo, .items = {std::string_view(text)}});
+  const Message& echoed =
+      client.ask({.opcode = Opcode::get_function, .items = {std::string_view("none")}});
+  EXPECT_TRUE(std::get<std::string_view>(echoed.items.back()) == text);
 }
 
 TEST(Server, ClientsPastTheLimitWaitForTheirTurn) {
@@ -82,16 +105,18 @@ TEST(Server, ClientsPastTheLimitWaitForTheirTurn) {
   EXPECT_TRUE(third.get());
 }
 
-TEST(Server, StopsCleanlyOnSigterm) {
-  ServerProcess server;
-  const RemoteSession session(server.url());
-  session.upload("file", {});
-  const int process = session.function("test.process")().as<int>();
-  const RawClient silent(server.port());
-  EXPECT_EQ(server.stop(), 0);
-  EXPECT_THAT(server.log(), HasSubstr("the server stopped"));
-  EXPECT_EQ(server.session_folders(), 0U);
-  EXPECT_NE(kill(process, 0), 0);
+TEST(Server, StopsCleanlyOnASignal) {
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP}) {
+    ServerProcess server("env --default-signal " KILN_TEST_SERVER " 4 0 10");
+    const RemoteSession session(server.url());
+    session.upload("file", {});
+    const int process = session.function("test.process")().as<int>();
+    const RawClient silent(server.port());
+    EXPECT_EQ(server.stop(signal), 0);
+    EXPECT_THAT(server.log(), HasSubstr("the server stopped"));
+    EXPECT_EQ(server.session_folders(), 0U);
+    EXPECT_NE(kill(process, 0), 0);
+  }
 }
 
 TEST(Server, AHandshakeHasLimits) {
@@ -214,12 +239,16 @@ TEST(Server, ASecretKeyIsNeededAndNeverShown) {
     const RawClient client(server.port());
     client.send(encode_greeting("client", "open-sesamE"));
     EXPECT_EQ(client.receive(), platform::as_text(std::as_bytes(std::span(&kNoMatch, 1))));
-    EXPECT_EQ(Executor(server.url("/cpu?key=open-sesame&timeout=60")).info().id,
-              server.url("/cpu?timeout=60"));
+    EXPECT_TRUE(server.logs("it sent no key"));
     EXPECT_EQ(Executor(server.url("?key-file=" + file)).upload(Ints{1}).item<int>(), 1);
     EXPECT_TRUE(server.logs("closed"));
     EXPECT_THAT(server.log(), AllOf(HasSubstr("its key is wrong"), Not(HasSubstr("open-sesam"))));
   }
+  const ServerProcess keyless;
+  EXPECT_EQ(Executor(keyless.url("?key-file=" + file)).upload(Ints{1}).item<int>(), 1);
+  const ServerProcess named("env KILN_RPC_KEY=open-sesame " + kServe +
+                            "--key name --tracker 127.0.0.1:" + std::to_string(keyless.port()));
+  EXPECT_TRUE(named.logs("secret key is not used"));
 }
 
 TEST(Server, UnsafeOptionsAreRefused) {

@@ -18,6 +18,7 @@ int main(int /*argc*/, char** argv) {
   register_function("test.hang", [] {
     while (true) pause();
   });
+  register_function("test.nap", [] { sleep(1); });
   register_function("test.freeze", [] { raise(SIGSTOP); });
   register_function("test.process", getpid);
   register_function("test.throw", [] { throw std::range_error("out of luck"); });

@@ -34,8 +34,11 @@ def caller(port):
 def measure(owner):
     callers = caller(kiln_server(owner).port), caller(tvm_tool(owner, "rpc_server").port)
     rounds = [[call() for call in callers] for _ in range(ROUNDS)]
-    own, peer = map(statistics.median, zip(*rounds))
-    print(f"A call takes {own:.1f} µs on Kiln's server, and {peer:.1f} on TVM's: {own / peer:.2f}x; the target is 1.00x")
+    own, peer = map(statistics.median, zip(*rounds, strict=True))
+    print(
+        f"A call takes {own:.1f} µs on Kiln's server, and {peer:.1f} on TVM's: "
+        f"{own / peer:.2f}x; the target is 1.00x"
+    )
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import struct
 import subprocess
 import tempfile
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,9 @@ from tvm_tools import HOST, free_port, kiln_server, tvm_proxy, tvm_tool, until
 
 BIN = Path(os.environ["KILN_BIN"])
 FILES = tempfile.TemporaryDirectory()
-LIBRARY, ARCHIVE, MODULE, SOURCE = (Path(FILES.name) / f"add_one.{kind}" for kind in ("so", "tar", "kiln", "cpp"))
+LIBRARY, ARCHIVE, MODULE, SOURCE = (
+    Path(FILES.name) / f"add_one.{kind}" for kind in ("so", "tar", "kiln", "cpp")
+)
 KERNEL = """#include <kiln/kernel.hpp>
 using namespace kiln;
 KILN_KERNEL void add_one(Index<1> i, View<const float> a, View<float> b) { b[i] = a[i] + 1; }
@@ -65,7 +68,9 @@ class Case(unittest.TestCase):
         self.assertTrue(bytes(session.download("large")) == values.tobytes())
 
     def check_our_session(self, url, error="takes 2|TypeError"):
-        self.assertRegex(output_of(BIN / "test-remote-client", url, LIBRARY), f"(?s)^right\n.*({error})")
+        self.assertRegex(
+            output_of(BIN / "test-remote-client", url, LIBRARY), f"(?s)^right\n.*({error})"
+        )
 
     def check_our_device(self, url):
         run = (BIN / "kiln", "run", SOURCE, "add_one", "--range", "2", "a=zeros", "b=zeros")
@@ -117,7 +122,10 @@ class Direct(Case):
 class Proxy(Case):
     def test_over_tcp_and_websocket(self):
         proxy = tvm_proxy(self)
-        for key, address in ("tcp", f"{HOST}:{proxy.port}"), ("ws", f"ws://{HOST}:{proxy.web_port}/ws"):
+        for key, address in (
+            ("tcp", f"{HOST}:{proxy.port}"),
+            ("ws", f"ws://{HOST}:{proxy.web_port}/ws"),
+        ):
             with self.subTest(key):
                 server = kiln_server(self, "--proxy", address, "--key", key)
                 first = rpc.connect(HOST, proxy.port, key=key)
@@ -131,6 +139,12 @@ class Proxy(Case):
                 with self.assertRaises(tvm.error.RPCSessionTimeoutError):
                     late.download("x")
 
+    def test_our_clients_wait_for_their_turn(self):
+        proxy = tvm_proxy(self)
+        kiln_server(self, "--proxy", f"{HOST}:{proxy.port}", "--key", "k", "--max-sessions", 1)
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(self.check_our_session, [f"rpc://{HOST}:{proxy.port}?proxy=k"] * 4))
+
     def test_a_server_keeps_dialling_a_proxy_that_is_not_there(self):
         server = kiln_server(self, "--proxy", f"{HOST}:{free_port()}", "--key", "k")
         until(lambda: "dialled again: Connection refused" in server.log(), "a line")
@@ -140,11 +154,18 @@ class Proxy(Case):
 
 class Tracker(Case):
     def free(self, tracker):
-        return rpc.connect_tracker(HOST, tracker.port).summary()["queue_info"].get("pool", {}).get("free")
+        return (
+            rpc.connect_tracker(HOST, tracker.port)
+            .summary()["queue_info"]
+            .get("pool", {})
+            .get("free")
+        )
 
     def test_offers_each_free_place_again_and_again(self):
         port = free_port()
-        server = kiln_server(self, "--tracker", f"{HOST}:{port}", "--key", "pool", "--max-sessions", 2)
+        server = kiln_server(
+            self, "--tracker", f"{HOST}:{port}", "--key", "pool", "--max-sessions", 2
+        )
         until(lambda: "cannot reach the tracker" in server.log(), "a line")
         tracker = tvm_tool(self, "rpc_tracker", port)
         until(lambda: self.free(tracker) == 2, "two offers")
@@ -162,6 +183,19 @@ class Tracker(Case):
         self.assertEqual(rpc.base.recvjson(client._sock)[0], 0)
         self.assertEqual(self.free(tracker), 0)
         until(lambda: self.free(tracker) == 1, "a new offer")
+
+    def test_our_client_waits_across_a_restart(self):
+        tracker = tvm_tool(self, "rpc_tracker")
+        with ThreadPoolExecutor(1) as pool:
+            waiting = pool.submit(
+                self.check_our_session, f"rpc://{HOST}:{tracker.port}?tracker=pool"
+            )
+            summary = rpc.connect_tracker(HOST, tracker.port).summary
+            until(lambda: summary()["queue_info"].get("pool", {}).get("pending"), "a request")
+            tracker.stop()
+            tvm_tool(self, "rpc_tracker", tracker.port)
+            kiln_server(self, "--tracker", f"{HOST}:{tracker.port}", "--key", "pool")
+            waiting.result()
 
     def test_through_a_proxy_that_reports_to_it(self):
         tracker = tvm_tool(self, "rpc_tracker")
@@ -196,7 +230,9 @@ class Soak(Case):
             + frame(struct.pack("<iQ", 2, 5), b"0.8.0", struct.pack("<i", 0))
             + frame(struct.pack("<ii", 9, 1), sized(8, b"tvm.rpc.server.upload"))
             + frame(struct.pack("<iQi", 3, 256, 2), sized(8, b"file"), sized(9, bytes(100)))
-            + frame(struct.pack("<iiiiiiqiqiI", 13, 4, 6, 1, 0, 1, 1 << 20, 1, 64, 5, 0x10801), bytes(4))
+            + frame(
+                struct.pack("<iiiiiiqiqiI", 13, 4, 6, 1, 0, 1, 1 << 20, 1, 64, 5, 0x10801), bytes(4)
+            )
         )
         with socket.create_connection((HOST, port)) as client:
             if number % 2 == 0:
@@ -217,12 +253,19 @@ class Soak(Case):
             for number in range(first, last):
                 self.visit(server.port, number)
             until(lambda: server.log().count("\n") == last + 1, "a line for each")
-            held = len(process.children(recursive=True)), process.num_fds(), list(server.sessions.iterdir())
+            held = (
+                len(process.children(recursive=True)),
+                process.num_fds(),
+                list(server.sessions.iterdir()),
+            )
             return held, process.memory_info().rss
 
         held, memory = usage_after(0, 100)
         held_later, memory_later = usage_after(100, 1100)
-        print(f"processes, descriptors and files: {held}, then {held_later}; bytes: {memory}, then {memory_later}")
+        print(
+            f"processes, descriptors and files: {held}, then {held_later}; "
+            f"bytes: {memory}, then {memory_later}"
+        )
         self.assertEqual(held_later, (0, held[1], []))
         self.assertLess(memory_later - memory, 200_000)
         self.assertEqual(server.log().count("closed; 5 requests"), 550)

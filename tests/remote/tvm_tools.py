@@ -70,7 +70,9 @@ class Process:
 def kiln_server(test, *options):
     server = Process(test, Path(os.environ["KILN_BIN"]) / "kiln", "serve", "--port", 0, *options)
     if "--proxy" not in options:
-        server.port = int(until(lambda: re.search(r"listening on .*?:(\d+)", server.log()), "a port")[1])
+        server.port = int(
+            until(lambda: re.search(r"listening on .*?:(\d+)", server.log()), "a port")[1]
+        )
     return server
 
 

@@ -1,4 +1,4 @@
-"""Runs one library under Kiln and under a real TVM in one process, and passes parameters between them.
+"""Runs a library under Kiln and a real TVM in one process, and passes parameters between them.
 
 one_process.py kiln|tvm LIBKILN FOLDER, where the first word says which is loaded first.
 """
