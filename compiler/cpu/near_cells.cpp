@@ -107,12 +107,27 @@ class AccessFinder {
  private:
   std::optional<std::int64_t> offset_along(const llvm::CallInst& call, int axis) {
     Value* coordinate = call.getArgOperand(mark::kCoordinates + abi::kMaxRank - box_.rank() + axis);
-    const llvm::SCEV* own =
-        evolution_.getTruncateExpr(evolution_.getSCEV(item_.getArg(axis)), coordinate->getType());
-    const auto* offset = llvm::dyn_cast<llvm::SCEVConstant>(
-        evolution_.getMinusSCEV(evolution_.getSCEV(coordinate), own));
-    if (offset == nullptr) return std::nullopt;
+    const llvm::SCEV* reached = evolution_.getSCEV(coordinate);
+    const llvm::SCEV* own = evolution_.getSCEV(item_.getArg(axis));
+    const llvm::SCEV* difference = evolution_.getMinusSCEV(reached, own);
+    // A kernel that computes in int has a constant offset in 32 bits only. That is the true one
+    // if the coordinate cannot be a multiple of 2^32 away.
+    if (!llvm::isa<llvm::SCEVConstant>(difference) && is_near_int(coordinate, reached)) {
+      llvm::Type* narrow = llvm::Type::getInt32Ty(item_.getContext());
+      difference = evolution_.getMinusSCEV(evolution_.getTruncateExpr(reached, narrow),
+                                           evolution_.getTruncateExpr(own, narrow));
+    }
+    const auto* offset = llvm::dyn_cast<llvm::SCEVConstant>(difference);
+    if (offset == nullptr || !offset->getAPInt().isSignedIntN(32)) return std::nullopt;
     return offset->getAPInt().getSExtValue();
+  }
+
+  // Whether it is an int, or an int and a small step.
+  bool is_near_int(const Value* value, const llvm::SCEV* evolution) {
+    constexpr std::int64_t kMost = (std::int64_t{1} << 31) + (1 << 16);
+    return llvm::ComputeMaxSignificantBits(value, item_.getDataLayout()) <= 32 ||
+           (evolution_.getSignedRangeMin(evolution).sge(-kMost) &&
+            evolution_.getSignedRangeMax(evolution).sle(kMost));
   }
 
   llvm::Function& item_;

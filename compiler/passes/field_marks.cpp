@@ -38,16 +38,15 @@ void check_type(const llvm::CallInst& call) {
   llvm::IRBuilder<> types(call.getContext());
   llvm::Type* pointer = types.getPtrTy();
   llvm::Type* number = types.getInt32Ty();
+  llvm::Type* wide = types.getInt64Ty();
   llvm::FunctionType* expected =
       llvm::FunctionType::get(types.getVoidTy(), {pointer, number}, false);
   if (is_cell_mark(call)) {
     expected = llvm::FunctionType::get(
-        pointer,
-        {pointer, pointer, number, number, number, number, number, types.getInt64Ty(), number},
-        false);
+        pointer, {pointer, pointer, wide, wide, wide, wide, number, wide, number}, false);
   } else if (is_answer_mark(call)) {
-    expected = llvm::FunctionType::get(
-        number, {pointer, number, number, number, number, number, number}, false);
+    expected =
+        llvm::FunctionType::get(number, {pointer, number, wide, wide, wide, wide, number}, false);
   } else if (calls(call, kWordMark)) {
     expected = llvm::FunctionType::get(number, {pointer}, false);
   }
@@ -135,8 +134,7 @@ class WriteGuards {
       subject = "the inactive cell {} of {}";
       kinds = "[" + std::string(axes, 'i') + "]v";
       for (unsigned place = abi::kMaxRank - axes; place < abi::kMaxRank; ++place) {
-        words.push_back(builder.CreateSExt(cell->getArgOperand(mark::kCoordinates + place),
-                                           builder.getInt64Ty()));
+        words.push_back(cell->getArgOperand(mark::kCoordinates + place));
       }
       words.push_back(cell->getArgOperand(kLabel));
     }

@@ -198,6 +198,35 @@ TEST(FieldKernels, WalkTheTreeOnceABlockAndRunItsCellsAsLanes) {
   EXPECT_GT(entry.lanes, 1);
 }
 
+TEST(FieldKernels, FindNeighboursInAnyIntegerTypeAndNeverWrapAnOffset) {
+  const Executor exec("cpu");
+  const Module module = exec.compile(R"(
+    #include <kiln/kernel.hpp>
+    using namespace kiln;
+    using Cells = Field<const float, 2>;
+    KILN_KERNEL void touch(Field<float, 2> f) { f.activate({20, 20}) = 1; }
+    KILN_KERNEL void narrow(Index<2> p, Cells f, Sum<float> sum) {
+      const int i = p[0], j = p[1];
+      sum += f(i - 1, j) + f(i, j + 1L) + f[p.cast<int>() + Vec<int, 2>{1, 0}];
+    }
+    KILN_KERNEL void far(Index<2> p, Cells f, Sum<float> sum) { sum += f(p[0] + (1L << 32), p[1]); }
+    KILN_KERNEL void shifted(Index<2> p, Cells f, Sum<float> sum, long by) {
+      sum += f(p[0], p[1] + (by << 32));
+    })");
+  const SparseField field = exec.field<float>(blocks());
+  const Tensor sum = exec.zeros<float>({});
+  module.kernel("touch").launch({}, field);
+  const Kernel narrow = module.kernel("narrow");
+  narrow.launch(field.active(), field, sum);
+  EXPECT_EQ(sum.item<float>(), 3);
+  EXPECT_THAT(narrow.entries().back().notes,
+              Contains("walks of a field's tree made once a block: 4"));
+  module.kernel("far").launch(field.active(), field, sum);
+  EXPECT_ERROR(kernel_failed, exec.wait(), "is outside axis 0");
+  module.kernel("shifted").launch(field.active(), field, sum, 1);
+  EXPECT_ERROR(kernel_failed, exec.wait(), "is outside axis 1");
+}
+
 // Lazy pools are outside MemoryStats, so the system is asked.
 TEST(FieldMemory, AThousandRoundsGiveAllAddressSpaceBack) {
   const Executor exec("cpu");

@@ -11,10 +11,11 @@
 #ifdef __KILN_DEVICE__
 // Each returns its second argument. They show the compiler which cell that is about, so that it can
 // check stores, and find neighbours' blocks once for a whole block.
-extern "C" char* __kiln_field_cell(char* base, char* cell, int a, int b, int c, int d, int writable,
-                                   std::int64_t label, int rank);
-extern "C" int __kiln_field_answer(char* base, int answer, int a, int b, int c, int d,
-                                   kiln::abi::CellQuery query);
+extern "C" char* __kiln_field_cell(char* base, char* cell, std::int64_t a, std::int64_t b,
+                                   std::int64_t c, std::int64_t d, int writable, std::int64_t label,
+                                   int rank);
+extern "C" int __kiln_field_answer(char* base, int answer, std::int64_t a, std::int64_t b,
+                                   std::int64_t c, std::int64_t d, kiln::abi::CellQuery query);
 #endif
 
 namespace kiln {
@@ -174,8 +175,8 @@ class Field {
            kernel_detail::checked(axis, N, "axis {} is outside a Field of rank {}");
   }
 
-  static int along(const Index<N>& cell, int place) {
-    return place < Tree::kFirstAxis ? 0 : static_cast<int>(cell.v[place - Tree::kFirstAxis]);
+  static std::int64_t along(const Index<N>& cell, int place) {
+    return place < Tree::kFirstAxis ? 0 : cell.v[place - Tree::kFirstAxis];
   }
 
   bool answer([[maybe_unused]] const Index<N>& cell, bool value,
