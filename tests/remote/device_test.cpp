@@ -8,6 +8,14 @@
 namespace kiln::test {
 namespace {
 
+// It never ends if its argument holds 0.
+Kernel spin_on(const Executor& exec) {
+  constexpr std::string_view kSource =
+      "#include <kiln/kernel.hpp>\nKILN_KERNEL void spin(kiln::View<int> x) { while "
+      "(kiln::atomic_load(x[0]) == 0) {} }";
+  return exec.compile(kSource).kernel("spin");
+}
+
 class RemoteDevice : public testing::Test {
  protected:
   ServerProcess server;
@@ -90,32 +98,26 @@ TEST_F(RemoteDevice, ALostServerIsAClearErrorForGood) {
 
 TEST_F(RemoteDevice, AKernelThatNeverEndsMeetsTheTimeLimit) {
   const LogCapture quiet;
-  const std::string source =
-      "#include <kiln/kernel.hpp>\nKILN_KERNEL void spin(kiln::View<int> x) { while "
-      "(kiln::atomic_load(x[0]) == 0) {} }";
   const Executor warm(server.url());
-  warm.compile(source).kernel("spin").launch({}, warm.upload(Ints{1}));
+  spin_on(warm).launch({}, warm.upload(Ints{1}));
   const Executor exec(server.url("/cpu?timeout=2"));
-  exec.compile(source).kernel("spin").launch({}, exec.zeros<int>({1}));
+  spin_on(exec).launch({}, exec.zeros<int>({1}));
   EXPECT_ERROR(device_lost, exec.wait(), "time limit of 2 s");
   warm.wait();
 }
 
 TEST_F(RemoteDevice, AClientKilledBehindABusyKernelAndAHugeUploadFreesItsSession) {
-  const std::string source =
-      "#include <kiln/kernel.hpp>\nKILN_KERNEL void spin(kiln::View<int> x) { while "
-      "(kiln::atomic_load(x[0]) == 0) {} }";
   const std::string url = server.url();
   {
     const Executor warm(url);
-    warm.compile(source).kernel("spin").launch({}, warm.upload(Ints{1}));
+    spin_on(warm).launch({}, warm.upload(Ints{1}));
   }
   const int child = fork();
   if (child == 0) {
     const Executor exec(url);
     const Ints values(std::size_t{48} << 20U);
     const Tensor x = exec.empty<int>({std::ssize(values)});
-    exec.compile(source).kernel("spin").launch({}, exec.zeros<int>({1}));
+    spin_on(exec).launch({}, exec.zeros<int>({1}));
     exec.mark();
     alarm(2);
     x.copy_from(values);
