@@ -87,14 +87,15 @@ Task<> dial(Supervisor& supervisor, Proxy proxy) {
 void serve(const ServerOptions& options) {
   std::string secret = remote::check(options);
   remote::Supervisor supervisor(options);
-  if (!options.key.empty() && !remote::read_secret_key("").empty())
-    supervisor.log(
-        "the environment's secret key is not used: at a proxy or tracker, clients need only the "
-        "name");
+  // Before the first line is logged, since whoever reads it may stop the server at once.
   remote::asio::signal_set signals(supervisor.io(), SIGTERM, SIGINT);
   if (!remote::is_ignored(SIGHUP)) signals.add(SIGHUP);
   signals.async_wait(
       [&](const remote::SystemError& /*error*/, int /*signal*/) { supervisor.io().stop(); });
+  if (!options.key.empty() && !remote::read_secret_key("").empty())
+    supervisor.log(
+        "the environment's secret key is not used: at a proxy or tracker, clients need only the "
+        "name");
   std::optional<remote::Listener> listener;
   supervisor.spawn(options.proxy.empty()
                        ? listener.emplace(supervisor, std::move(secret)).run()
