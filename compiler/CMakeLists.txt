@@ -11,7 +11,7 @@ if(NOT llvm_version MATCHES "^22\\.")
     "llvm-22-dev libclang-22-dev libclang-cpp22-dev liblld-22-dev), set KILN_LLVM_CONFIG to their "
     "llvm-config, or build the runtime alone with -DKILN_WITH_COMPILER=OFF.")
 endif()
-foreach(name IN ITEMS LLVM clang-cpp lldELF lldCommon)
+foreach(name IN ITEMS LLVM clang-cpp lldELF lldWasm lldCommon)
   find_library(KILN_LIB_${name} ${name} PATHS ${llvm_library_dir} NO_DEFAULT_PATH REQUIRED)
 endforeach()
 find_package(ZLIB REQUIRED)
@@ -125,6 +125,8 @@ add_library(kiln_compiler SHARED
   vulkan/write_arithmetic.cpp
   vulkan/write_operation.cpp
   vulkan/write_shader.cpp
+  wasm/pointers.cpp
+  wasm/wasm_target.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
 set_source_files_properties(vulkan/exact_math.cpp PROPERTIES
   OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/vulkan/exact_arithmetic.hpp
@@ -134,7 +136,7 @@ target_include_directories(kiln_compiler SYSTEM PRIVATE ${KILN_SPIRV_INCLUDE_DIR
 # This code only steers LLVM, so optimising it would cost build time and save nothing.
 target_compile_options(kiln_compiler PRIVATE -O0)
 target_link_libraries(kiln_compiler PRIVATE kiln_image kiln_platform ${KILN_LIB_lldELF}
-  ${KILN_LIB_lldCommon} ${KILN_LIB_clang-cpp} kiln_llvm ZLIB::ZLIB ${KILN_LIB_zstd})
+  ${KILN_LIB_lldWasm} ${KILN_LIB_lldCommon} ${KILN_LIB_clang-cpp} kiln_llvm ZLIB::ZLIB ${KILN_LIB_zstd})
 target_link_options(kiln_compiler PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined)
 set_target_properties(kiln_compiler PROPERTIES VERSION ${PROJECT_VERSION}

@@ -55,7 +55,7 @@ void with_context(const std::function<void(llvm::LLVMContext&)>& work) {
 TargetFamily family_of(const Target& target) {
   std::string known;
   for (const TargetFamily& family :
-       {cpu_family(), nvptx_family(), amdgpu_family(), vulkan_family()}) {
+       {cpu_family(), nvptx_family(), amdgpu_family(), vulkan_family(), wasm_family()}) {
     if (family.knows(target)) return family;
     known.append(known.empty() ? "" : "; ").append(family.names);
   }

@@ -18,6 +18,7 @@
 #include "platform/fail.hpp"
 
 LLD_HAS_DRIVER(elf)
+LLD_HAS_DRIVER(wasm)
 
 namespace kiln::compiler {
 namespace {
@@ -32,6 +33,40 @@ std::string emit(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeG
   }
   passes.run(module);
   return code.str().str();
+}
+
+std::vector<std::byte> link(const std::string& object, std::vector<const char*> command,
+                            const std::vector<std::string>& arguments) {
+  // LLD keeps its state in globals. Callers of Compiler::generate hold off fork(). A ForkSafeMutex
+  // here would join this library's own list, which a fork takes before libkiln's: a deadlock.
+  static auto* const mutex = new std::mutex;
+  static bool usable = true;
+  const std::scoped_lock lock(*mutex);
+  if (!usable) fail(ErrorCode::internal, "the linker cannot run again after an earlier failure");
+
+  // LLD only takes paths. A file in memory and a pipe spare it the need for a writable folder.
+  const int input = memfd_create("kiln.o", MFD_CLOEXEC);
+  const llvm::scope_exit close_input([&] { close(input); });
+  if (input < 0 || write(input, object.data(), object.size()) != std::ssize(object)) {
+    fail(ErrorCode::io, "cannot hand an object to the linker: {}", std::strerror(errno));
+  }
+  Pipe output;
+  std::future<std::string> linked = std::async(std::launch::async, [&] { return output.drain(); });
+  const std::string input_path = fmt::format("/proc/self/fd/{}", input);
+  const std::string output_path = fmt::format("/proc/self/fd/{}", output.write_end());
+  command.insert(command.end(),
+                 {"-shared", "--threads=1", "-o", output_path.c_str(), input_path.c_str()});
+  for (const std::string& argument : arguments) command.push_back(argument.c_str());
+  std::string errors;
+  llvm::raw_string_ostream stream(errors);
+  const lld::Result result = lld::lldMain(
+      command, stream, stream, {{lld::Gnu, &lld::elf::link}, {lld::Wasm, &lld::wasm::link}});
+  output.finish_writing();
+  usable = result.canRunAgain;
+  const std::string code = linked.get();
+  if (result.retCode != 0) fail(ErrorCode::compile_failed, "linking failed: {}", errors);
+  const auto bytes = std::as_bytes(std::span(code));
+  return {bytes.begin(), bytes.end()};
 }
 
 }  // namespace
@@ -65,36 +100,12 @@ std::string emit_assembly(llvm::Module& module, llvm::TargetMachine& machine) {
 
 std::vector<std::byte> link_shared_object(const std::string& object,
                                           const std::vector<std::string>& arguments) {
-  // LLD keeps its state in globals. Callers of Compiler::generate hold off fork(). A ForkSafeMutex
-  // here would join this library's own list, which a fork takes before libkiln's: a deadlock.
-  static auto* const mutex = new std::mutex;
-  static bool usable = true;
-  const std::scoped_lock lock(*mutex);
-  if (!usable) fail(ErrorCode::internal, "the linker cannot run again after an earlier failure");
+  return link(object, {"ld.lld", "--no-undefined"}, arguments);
+}
 
-  // LLD only takes paths. A file in memory and a pipe spare it the need for a writable folder.
-  const int input = memfd_create("kiln.o", MFD_CLOEXEC);
-  const llvm::scope_exit close_input([&] { close(input); });
-  if (input < 0 || write(input, object.data(), object.size()) != std::ssize(object)) {
-    fail(ErrorCode::io, "cannot hand an object to the linker: {}", std::strerror(errno));
-  }
-  Pipe output;
-  std::future<std::string> linked = std::async(std::launch::async, [&] { return output.drain(); });
-  const std::string input_path = fmt::format("/proc/self/fd/{}", input);
-  const std::string output_path = fmt::format("/proc/self/fd/{}", output.write_end());
-  std::vector<const char*> command{"ld.lld", "-shared",           "--no-undefined",  "--threads=1",
-                                   "-o",     output_path.c_str(), input_path.c_str()};
-  for (const std::string& argument : arguments) command.push_back(argument.c_str());
-
-  std::string errors;
-  llvm::raw_string_ostream stream(errors);
-  const lld::Result result = lld::lldMain(command, stream, stream, {{lld::Gnu, &lld::elf::link}});
-  output.finish_writing();
-  usable = result.canRunAgain;
-  const std::string code = linked.get();
-  if (result.retCode != 0) fail(ErrorCode::compile_failed, "linking failed: {}", errors);
-  const auto bytes = std::as_bytes(std::span(code));
-  return {bytes.begin(), bytes.end()};
+std::vector<std::byte> link_side_module(const std::string& object) {
+  return link(object, {"wasm-ld", "--experimental-pic", "--unresolved-symbols=import-dynamic"},
+              {"-Bsymbolic", "--soname=kiln"});
 }
 
 }  // namespace kiln::compiler

@@ -28,4 +28,7 @@ std::string emit_assembly(llvm::Module& module, llvm::TargetMachine& machine);
 std::vector<std::byte> link_shared_object(const std::string& object,
                                           const std::vector<std::string>& arguments);
 
+/// The same for WebAssembly. Its loader provides the functions that it leaves undefined.
+std::vector<std::byte> link_side_module(const std::string& object);
+
 }  // namespace kiln::compiler

@@ -23,6 +23,7 @@ TargetFamily cpu_family();
 TargetFamily nvptx_family();
 TargetFamily amdgpu_family();
 TargetFamily vulkan_family();
+TargetFamily wasm_family();
 
 const KernelInfo& kernel_of(const ModuleContents& contents, const Entry& entry);
 const Signature& signature_of(const ModuleContents& contents, const Entry& entry);

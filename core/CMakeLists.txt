@@ -55,7 +55,6 @@ kiln_add_layer(core
     tensor/views.cpp
     tensor/walk.cpp
     tensor/wrap.cpp
-    tvm/elf_symbols.cpp
     tvm/frame.cpp
     tvm/library.cpp
     tvm/library_function.cpp
@@ -66,7 +65,11 @@ kiln_add_layer(core
 target_link_libraries(kiln_core PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(kiln_core SYSTEM PRIVATE ${KILN_DLPACK_INCLUDE_DIR})
 
-add_library(kiln SHARED)
+if(EMSCRIPTEN)
+  add_library(kiln STATIC)
+else()
+  add_library(kiln SHARED)
+endif()
 add_library(kiln::kiln ALIAS kiln)
 target_link_libraries(kiln PRIVATE kiln_platform kiln_image kiln_device_api kiln_memory
                                    kiln_backends kiln_modules kiln_builtin kiln_core)

@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <kiln/error.hpp>
@@ -15,6 +14,8 @@
 #include <type_traits>
 #include <utility>
 #include <vector>
+
+#include "platform/numbers.hpp"
 
 namespace kiln::value_text {
 
@@ -61,7 +62,7 @@ T parse_scalar(std::string_view text, std::string_view type_name) {
     std::conditional_t<std::is_floating_point_v<T>, double, T> value{};
     const char* last = text.data() + text.size();
     const bool plus = text.starts_with('+') && !text.starts_with("+-");
-    const auto [end, error] = std::from_chars(text.data() + int{plus}, last, value);
+    const auto [end, error] = platform::from_chars(text.data() + int{plus}, last, value);
     if (error != std::errc{} || end != last ||
         std::isinf(static_cast<T>(value)) != std::isinf(value)) {
       throw Error(ErrorCode::invalid_argument,

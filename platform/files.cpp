@@ -143,10 +143,13 @@ bool touch_file(const std::string& path) noexcept {
 
 bool remove_file(const std::string& path) noexcept { return ::unlink(path.c_str()) == 0; }
 
-std::string make_temporary_directory(std::string_view prefix) {
+std::string temporary_files_folder() {
   const char* folder = std::getenv("TMPDIR");
-  std::string path =
-      fmt::format("{}/{}XXXXXX", folder != nullptr && *folder == '/' ? folder : "/tmp", prefix);
+  return folder != nullptr && *folder == '/' ? folder : "/tmp";
+}
+
+std::string make_temporary_directory(std::string_view prefix) {
+  std::string path = fmt::format("{}/{}XXXXXX", temporary_files_folder(), prefix);
   if (mkdtemp(path.data()) == nullptr) {
     fail(ErrorCode::io, "cannot make '{}': {}", path, std::generic_category().message(errno));
   }

@@ -42,7 +42,10 @@ bool touch_file(const std::string& path) noexcept;
 /// Removes a file, never a folder. Returns whether it did.
 bool remove_file(const std::string& path) noexcept;
 
-/// Makes a new folder for the user alone, in the system's folder for temporary files.
+/// TMPDIR if that is an absolute path, and else /tmp.
+std::string temporary_files_folder();
+
+/// Makes a new folder in that one, for the user alone.
 std::string make_temporary_directory(std::string_view prefix);
 
 /// Removes a file, or a folder with all that it holds. It follows no links. Returns whether it

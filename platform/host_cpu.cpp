@@ -87,6 +87,10 @@ HostCpu detect() {
   return cpu;
 }
 
+#elif defined(__wasm32__)
+
+HostCpu detect() { return {"WebAssembly", 0, ""}; }
+
 #else
 
 HostCpu detect() { return {"unknown processor", 0, ""}; }
@@ -94,6 +98,18 @@ HostCpu detect() { return {"unknown processor", 0, ""}; }
 #endif
 
 }  // namespace
+
+std::vector<std::string> HostCpu::targets() const {
+#ifdef __wasm32__
+  return {std::string(kWasmTarget)};
+#else
+  std::vector<std::string> names;
+  for (int each = level; each > 0; --each) {
+    names.push_back(each > 1 ? "x86-64-v" + std::to_string(each) : "x86-64");
+  }
+  return names;
+#endif
+}
 
 const HostCpu& host_cpu() {
   static const HostCpu cpu = detect();

@@ -16,7 +16,9 @@
 #include <system_error>
 #include <utility>
 
+#include "platform/elf_symbols.hpp"
 #include "platform/fail.hpp"
+#include "platform/files.hpp"
 #include "platform/hash.hpp"
 
 namespace kiln::platform {
@@ -116,18 +118,20 @@ bool Library::is_loaded(const std::string& name) {
   return library.handle_ != nullptr;
 }
 
-Library Library::from_bytes(std::span<const std::byte> elf, bool debuggable) {
+Library Library::from_bytes(std::span<const std::byte> code, bool debuggable) {
   Library library;
   const char* folder = std::getenv("KILN_IMAGE_DIR");
-  if (folder != nullptr && *folder != '\0') library.handle_ = load_kept_copy(folder, elf);
-  if (library.handle_ == nullptr) library = from_memory_file(elf, debuggable);
-  if (library.handle_ == nullptr) library = from_temporary_file(elf, debuggable);
-  return library;
+  if (folder != nullptr && *folder != '\0') library.handle_ = load_kept_copy(folder, code);
+  return library.handle_ != nullptr ? std::move(library) : from_new_file(code, debuggable);
 }
 
-Library Library::private_copy(std::span<const std::byte> elf) {
-  Library library = from_memory_file(elf, false);
-  return library.handle_ != nullptr ? std::move(library) : from_temporary_file(elf, false);
+Library Library::private_copy(std::span<const std::byte> code, const Bindings& bindings) {
+  return from_new_file(bind_elf(code, bindings), false);
+}
+
+Library Library::from_new_file(std::span<const std::byte> elf, bool debuggable) {
+  Library library = from_memory_file(elf, debuggable);
+  return library.handle_ != nullptr ? std::move(library) : from_temporary_file(elf, debuggable);
 }
 
 // The result is empty where a sandbox forbids memory files or hides /proc.
@@ -145,11 +149,9 @@ Library Library::from_memory_file(std::span<const std::byte> elf, bool debuggabl
 }
 
 Library Library::from_temporary_file(std::span<const std::byte> elf, bool debuggable) {
-  const char* folder = std::getenv("TMPDIR");
   Library library;
   library.owner_process_ = getpid();
-  library.temporary_path_ =
-      write_unique_file(folder != nullptr && *folder != '\0' ? folder : "/tmp", elf);
+  library.temporary_path_ = write_unique_file(temporary_files_folder(), elf);
   library.handle_ = load(library.temporary_path_);
   if (library.handle_ == nullptr) {
     fail(ErrorCode::invalid_file, "cannot load the machine code: {}", loader_error());

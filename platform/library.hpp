@@ -5,6 +5,8 @@
 #include <span>
 #include <string>
 
+#include "platform/symbols.hpp"
+
 namespace kiln::platform {
 
 /// A loaded library, whose symbols no other library sees. It is unloaded with this object.
@@ -17,13 +19,14 @@ class Library {
   /// Whether the process has already loaded a library of this name.
   static bool is_loaded(const std::string& name);
 
-  /// Loads an ELF shared object. With `debuggable`, a debugger can read it while it is loaded.
-  /// If KILN_IMAGE_DIR is set it is written there and kept, so that perf can name its functions.
-  /// Throws invalid_file with the loader's reason, or io if no file can hold it.
-  static Library from_bytes(std::span<const std::byte> elf, bool debuggable = false);
+  /// Loads an ELF shared object, or in WebAssembly a side module. With `debuggable`, a debugger can
+  /// read it while it is loaded. If KILN_IMAGE_DIR is set it is written there and kept, so that
+  /// perf can name its functions. Throws invalid_file with the loader's reason, or io if no file
+  /// can hold it.
+  static Library from_bytes(std::span<const std::byte> code, bool debuggable = false);
 
   /// The same, but it never shares its variables with another load of these bytes.
-  static Library private_copy(std::span<const std::byte> elf);
+  static Library private_copy(std::span<const std::byte> code, const Bindings& bindings);
 
   Library(Library&& other) noexcept;
   Library& operator=(Library&& other) noexcept;
@@ -38,6 +41,7 @@ class Library {
  private:
   Library() = default;
 
+  static Library from_new_file(std::span<const std::byte> elf, bool debuggable);
   static Library from_memory_file(std::span<const std::byte> elf, bool debuggable);
   static Library from_temporary_file(std::span<const std::byte> elf, bool debuggable);
 

@@ -4,7 +4,7 @@ kiln_add_layer(backend_cpu
     chunking.cpp
     cpu_backend.cpp
     cpu_device.cpp
-    mapping.cpp
+    $<IF:$<BOOL:${EMSCRIPTEN}>,wasm_mapping.cpp,mapping.cpp>
     queue.cpp
     scatter.cpp
     scheduler.cpp

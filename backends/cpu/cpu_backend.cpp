@@ -52,23 +52,22 @@ std::string driver_name() {
 
 DeviceInfo describe_host(int threads, const platform::UsableMemory& memory) {
   const platform::HostCpu& host = platform::host_cpu();
-  if (host.level == 0) {
+  if (host.targets().empty()) {
     fail(ErrorCode::device_unavailable, "the CPU back end needs an x86-64 processor");
   }
   DeviceInfo info{.id = "cpu",
                   .name = host.name,
                   .driver = driver_name(),
-                  .features = {std::string(abi::kCpuModelFeature) + host.fingerprint},
+                  .targets = host.targets(),
                   .memory_bytes = memory.resident_bytes,
                   .compute_units = threads,
                   .preference = kPreference,
                   .dlpack_type = kDlpackCpu,
                   .kernels_reach_staging = true,
-                  .commits_on_touch = true};
-  for (int level = host.level; level > 1; --level) {
-    info.targets.push_back(fmt::format("x86-64-v{}", level));
+                  .commits_on_touch = can_map_lazily()};
+  if (!host.fingerprint.empty()) {
+    info.features.push_back(std::string(abi::kCpuModelFeature) + host.fingerprint);
   }
-  info.targets.emplace_back("x86-64");
   return info;
 }
 

@@ -1,7 +1,6 @@
 #include "backends/cpu/cpu_device.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <kiln/kernel/abi.hpp>
 #include <utility>
@@ -14,10 +13,20 @@ namespace {
 
 constexpr std::size_t kWordBytes = sizeof(std::uint64_t);
 
+template <class Id>
+Id id_of(const void* record) {
+  return Id{reinterpret_cast<std::uintptr_t>(record)};
+}
+
+template <class Record, class Id>
+Record* record_of(Id id) {
+  return reinterpret_cast<Record*>(static_cast<std::uintptr_t>(id));
+}
+
 template <class Id, class Record>
 Id keep(std::unordered_map<Id, std::unique_ptr<Record>>& records, Record record) {
   auto owner = std::make_unique<Record>(std::move(record));
-  const auto id = std::bit_cast<Id>(owner.get());
+  const auto id = id_of<Id>(owner.get());
   records.emplace(id, std::move(owner));
   return id;
 }
@@ -113,12 +122,12 @@ void CpuDevice::unload(ImageId image) noexcept { images_.erase(image); }
 
 std::byte* CpuDevice::address_of(const Location& location) {
   if (location.slab == SlabId{}) return nullptr;
-  return std::bit_cast<const SlabRecord*>(location.slab)->base + location.offset;
+  return record_of<const SlabRecord>(location.slab)->base + location.offset;
 }
 
 // Writes the finished argument block to `arguments`.
 Task CpuDevice::resolve_launch(const LaunchCommand& launch, std::uint64_t* arguments) const {
-  std::vector<LoadedEntry>& entries = std::bit_cast<ImageRecord*>(launch.image)->entries;
+  std::vector<LoadedEntry>& entries = record_of<ImageRecord>(launch.image)->entries;
   const std::size_t bytes = launch.arguments.size();
   if (launch.entry >= entries.size() || launch.rank < 0 || launch.rank > abi::kMaxRank ||
       bytes < sizeof(abi::LaunchHeader) || bytes > kMaxArgumentBytes) {
@@ -190,7 +199,7 @@ SequenceId CpuDevice::record(std::span<const Command> commands) {
 }
 
 void CpuDevice::replay(SequenceId sequence) {
-  for (const Task& task : std::bit_cast<const SequenceRecord*>(sequence)->tasks) {
+  for (const Task& task : record_of<const SequenceRecord>(sequence)->tasks) {
     queue_.submit(task);
   }
 }
@@ -236,17 +245,17 @@ void CpuDevice::wait_for_foreign(Device& other, MarkId mark) noexcept {
 
 TimestampId CpuDevice::timestamp() {
   if (vacant_timestamps_.empty()) {
-    vacant_timestamps_.push_back(std::bit_cast<TimestampId>(&timestamps_.emplace_back()));
+    vacant_timestamps_.push_back(id_of<TimestampId>(&timestamps_.emplace_back()));
   }
   const TimestampId id = vacant_timestamps_.back();
-  queue_.submit({.kind = Task::Kind::timestamp, .target = std::bit_cast<Clock::time_point*>(id)});
+  queue_.submit({.kind = Task::Kind::timestamp, .target = record_of<Clock::time_point>(id)});
   vacant_timestamps_.pop_back();
   return id;
 }
 
 std::chrono::nanoseconds CpuDevice::take_timestamp(TimestampId timestamp) {
   vacant_timestamps_.push_back(timestamp);
-  return std::bit_cast<const Clock::time_point*>(timestamp)->time_since_epoch();
+  return record_of<const Clock::time_point>(timestamp)->time_since_epoch();
 }
 
 void CpuDevice::submit_host_tasks(const HostTasks& tasks) {

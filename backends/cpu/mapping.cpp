@@ -50,4 +50,6 @@ Mapping map_lazily(std::uint64_t bytes) {
   return mapping;
 }
 
+bool can_map_lazily() { return true; }
+
 }  // namespace kiln::cpu

@@ -19,5 +19,6 @@ Mapping map_pages(std::uint64_t bytes);
 
 /// The same, for memory of which little may be used: the system sets none aside for it.
 Mapping map_lazily(std::uint64_t bytes);
+bool can_map_lazily();
 
 }  // namespace kiln::cpu

@@ -25,6 +25,8 @@ struct CpuTools {
   llvm::TargetMachine& machine;
   const llvm::TargetLibraryInfoImpl& library;
   Optimizer& optimizer;
+  /// As in WebAssembly: one thread runs every launch, and has no say over the caches.
+  bool sandboxed = false;
 };
 
 /// How many parameters a row's function has ahead of the item's.

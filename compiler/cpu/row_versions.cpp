@@ -91,7 +91,9 @@ Row add_finished_row(llvm::Function& item, const Signature& signature, const Acc
   for (llvm::Instruction& instruction : llvm::instructions(*row.function)) {
     instruction.setMetadata(llvm::LLVMContext::MD_nontemporal, nullptr);
   }
-  if (llvm::Function* packs = packs_of(row)) prefetch_leading_loads(*packs, signature, pattern);
+  if (llvm::Function* packs = tools.sandboxed ? nullptr : packs_of(row)) {
+    prefetch_leading_loads(*packs, signature, pattern);
+  }
   return row;
 }
 
@@ -192,6 +194,10 @@ Row add_scatter_row(llvm::Function& item, const Signature& signature, const Scat
   const std::uint32_t accumulating =
       plan.accumulations * kSlowInstruction * (cost.has_loops ? kAssumedTrips : 1);
   const int lanes = tools.options.lanes;
+  if (tools.sandboxed) {
+    return add_finished_row(assume_mode(item, plan.all_views() | abi::kAlone, 0, tools), signature,
+                            pattern, lanes, tools);
+  }
   if (plan.views.empty() || tools.options.debug || accumulating * kLeastShare < cost.instructions ||
       llvm::any_of(lay_out_arguments(signature).slots, std::mem_fn(&Slot::is_reduction))) {
     return add_finished_row(item, signature, pattern, lanes, tools);

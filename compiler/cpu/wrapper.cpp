@@ -69,12 +69,12 @@ class WrapperBuilder {
                                       : find_access_pattern(item_, signature_, entry_.variant);
     scatter_ = plan_scatter(item_, signature_, entry_.variant);
     row_ = add_scatter_row(item_, signature_, scatter_, pattern, cost, tools_);
-    if (!scatter_.has_atomics) {
+    if (!scatter_.has_atomics && !tools_.sandboxed) {
       streamed_bytes_ = add_streaming(row_, item_, signature_, pattern, cost, tools_);
     }
     entry_.lanes = row_.lanes;
     llvm::append_range(entry_.notes, row_.notes);
-    llvm::append_range(entry_.notes, scatter_.notes);
+    if (!tools_.sandboxed) llvm::append_range(entry_.notes, scatter_.notes);
     if (near_.has_box_item()) {
       entry_.notes.push_back("walks of a field's tree made once a block: " +
                              std::to_string(near_.walks()));

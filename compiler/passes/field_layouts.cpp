@@ -71,10 +71,11 @@ void fold_layout(llvm::Argument& base, const Assumptions& assumed) {
   if (assumed.layout.empty()) return;
   llvm::Function& item = *base.getParent();
   llvm::Constant* words = llvm::ConstantDataArray::get(item.getContext(), assumed.layout);
+  const llvm::Triple& triple = item.getParent()->getTargetTriple();
   auto* table = new llvm::GlobalVariable(*item.getParent(), words->getType(), true,
                                          llvm::GlobalValue::InternalLinkage, words, kLayoutName,
                                          nullptr, llvm::GlobalValue::NotThreadLocal,
-                                         item.getParent()->getTargetTriple().isX86() ? 0 : 1);
+                                         triple.isX86() || triple.isWasm() ? 0 : 1);
   table->setAlignment(llvm::Align::Of<abi::FieldLevel>());
   llvm::Argument* layout = item.getArg(base.getArgNo() + 2);
   layout->replaceAllUsesWith(llvm::ConstantExpr::getPointerCast(table, layout->getType()));

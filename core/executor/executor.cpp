@@ -99,7 +99,7 @@ Module Executor::load(const std::string& path) const {
 }
 
 Module Executor::load(std::span<const std::byte> bytes, std::string_view name) const {
-  if (tvm::is_shared_library(bytes))
+  if (platform::is_shared_library(bytes))
     return tvm::load_library(state_of(state_), bytes, std::string(name));
   return make_module(state_of(state_), Program::load(bytes, std::string(name), config().cache));
 }

@@ -35,7 +35,7 @@ if(TARGET kiln_compiler)
     COMMAND ${CMAKE_COMMAND} -E env KILN_COMPILER_LIBRARY=$<TARGET_FILE:kiln_compiler>
             KILN_AMDGPU_KEEP_IR=1
             $<TARGET_FILE:kiln-bootstrap> core/builtin/kernels.cpp ${builtin_module}
-            x86-64 x86-64-v3 x86-64-v4 sm_75 gfx90a gfx942 gfx1030 gfx1100 gfx1201 vulkan
+            x86-64 x86-64-v3 x86-64-v4 sm_75 gfx90a gfx942 gfx1030 gfx1100 gfx1201 vulkan wasm32
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     DEPENDS kiln-bootstrap kiln_compiler ${builtin_sources}
     COMMENT "Building Kiln's own kernels"

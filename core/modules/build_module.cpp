@@ -25,9 +25,9 @@ void add_unless_present(std::vector<T>& list, T item) {
 
 // A level and not the model, so that the file also runs on this machine's neighbours.
 std::string host_target() {
-  const int level = platform::host_cpu().level;
-  if (level == 0) fail(ErrorCode::unsupported, "target 'host' needs an x86-64 processor");
-  return level == 1 ? "x86-64" : fmt::format("x86-64-v{}", level);
+  const std::vector<std::string> targets = platform::host_cpu().targets();
+  if (targets.empty()) fail(ErrorCode::unsupported, "target 'host' needs an x86-64 processor");
+  return targets.front();
 }
 
 std::vector<std::string> resolve_targets(const std::vector<std::string>& names) {

@@ -2,6 +2,14 @@
 #include "core/modules/program.hpp"
 #include "image/module_file.hpp"
 
+#ifdef __wasm__
+#pragma clang diagnostic ignored "-Wc23-extensions"
+static const unsigned char kModule[] = {
+#embed KILN_BUILTIN_MODULE
+};
+static const auto* const kiln_builtin_begin = reinterpret_cast<const std::byte*>(kModule);
+static const auto* const kiln_builtin_end = kiln_builtin_begin + sizeof kModule;
+#else
 __asm__(
     ".pushsection .rodata\n"
     ".hidden kiln_builtin_begin, kiln_builtin_end\n"
@@ -14,6 +22,7 @@ __asm__(
 
 extern "C" const std::byte kiln_builtin_begin[];
 extern "C" const std::byte kiln_builtin_end[];
+#endif
 
 namespace kiln {
 

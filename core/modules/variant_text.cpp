@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <kiln/module_file.hpp>
 #include <optional>
 
 #include "core/modules/kernel_names.hpp"
 #include "platform/fail.hpp"
+#include "platform/numbers.hpp"
 
 namespace kiln {
 namespace {
@@ -23,7 +23,7 @@ std::string_view trim(std::string_view text) {
 template <class T>
 std::optional<T> parse_number(std::string_view text) {
   T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const auto [end, error] = platform::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
   return value;
 }

@@ -34,10 +34,13 @@ std::vector<double> TimeEvaluator::measure(Values arguments) const {
     for (std::int64_t call = 0; call < calls; ++call) function_.call(arguments);
     executor_.wait();
     const Seconds time = Clock::now() - start;
-    if (time >= options_.min_time) {
+    // A browser's clock is so coarse that it may not have moved.
+    if (time >= options_.min_time && time.count() > 0) {
       seconds.push_back(time.count() / static_cast<double>(calls));
     } else {
-      const double growth = std::min(kMostGrowth, kMargin * (options_.min_time / time));
+      const double growth = time.count() > 0
+                                ? std::min(kMostGrowth, kMargin * (options_.min_time / time))
+                                : kMostGrowth;
       calls = 1 + static_cast<std::int64_t>(growth * static_cast<double>(calls));
     }
   }

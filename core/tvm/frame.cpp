@@ -11,7 +11,7 @@ namespace kiln::tvm {
 namespace {
 
 constexpr std::align_val_t kAlignment{alignment_of(Abi::legacy)};
-constexpr std::size_t kMostBlockBytes = std::size_t{1} << 46U;
+constexpr std::uint64_t kMostBlockBytes = std::min<std::uint64_t>(1ULL << 46U, PTRDIFF_MAX);
 
 // Loops take and free workspace in each pass, so a thread keeps some for reuse.
 constexpr std::size_t kMostSpareBlocks = 16;
@@ -31,7 +31,7 @@ Frame*& innermost() {
 
 void Block::Free::operator()(std::byte* data) const { ::operator delete(data, kAlignment); }
 
-Block Block::allocate(std::size_t bytes) {
+Block Block::allocate(std::uint64_t bytes) {
   void* data = bytes <= kMostBlockBytes ? ::operator new(bytes, kAlignment, std::nothrow) : nullptr;
   if (data == nullptr)
     fail(ErrorCode::out_of_memory, "the host has no room for {} bytes of a library's workspace",
@@ -51,7 +51,7 @@ std::exception_ptr Frame::error(int status) const {
       Error(ErrorCode::call_failed, fmt::format("it returned {}, and gave no reason", status)));
 }
 
-void* Frame::take_workspace(std::size_t bytes) {
+void* Frame::take_workspace(std::uint64_t bytes) {
   std::vector<Block>& spare = spare_blocks();
   const auto fits = std::ranges::find_if(
       spare, [&](const Block& block) { return bytes <= block.bytes && block.bytes / 2 <= bytes; });
@@ -68,7 +68,7 @@ bool Frame::give_back_workspace(const void* data) {
   std::vector<Block>& spare = spare_blocks();
   spare.insert(spare.begin(), std::move(*taken));
   workspace_.erase(taken);
-  std::size_t bytes = 0;
+  std::uint64_t bytes = 0;
   for (const Block& block : spare) bytes += block.bytes;
   for (; spare.size() > kMostSpareBlocks || bytes > kMostSpareBytes; spare.pop_back())
     bytes -= spare.back().bytes;

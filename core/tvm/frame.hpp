@@ -18,10 +18,10 @@ struct Block {
   };
 
   /// Throws out_of_memory.
-  static Block allocate(std::size_t bytes);
+  static Block allocate(std::uint64_t bytes);
 
   std::unique_ptr<std::byte, Free> data;
-  std::size_t bytes = 0;
+  std::uint64_t bytes = 0;
 };
 
 /// It is the calling thread's current frame for as long as it lives.
@@ -43,7 +43,7 @@ class Frame {
   std::exception_ptr error(int status) const;
 
   /// Code that fails does not free its workspace, so the frame does.
-  void* take_workspace(std::size_t bytes);
+  void* take_workspace(std::uint64_t bytes);
   bool give_back_workspace(const void* data);
 
   /// Keeps a callee's result, which the code only borrows, until the frame ends.

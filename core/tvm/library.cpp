@@ -12,7 +12,7 @@ namespace kiln::tvm {
 namespace {
 
 using detail::Access;
-using Symbol = ElfSymbols::Symbol;
+using platform::Symbol;
 
 constexpr std::string_view kCurrentPrefix = "__tvm_ffi_";
 constexpr std::string_view kSlotPrefix = "__";
@@ -24,10 +24,8 @@ bool is_tvms(const Symbol& symbol) {
          symbol.name.starts_with("__tvm_");
 }
 
-Abi abi_of(const ElfSymbols& elf) {
-  const auto has = [&](const auto& predicate) {
-    return std::ranges::any_of(elf.symbols(), predicate);
-  };
+Abi abi_of(const std::vector<Symbol>& symbols) {
+  const auto has = [&](const auto& predicate) { return std::ranges::any_of(symbols, predicate); };
   if (has([](const Symbol& s) {
         return s.defined && s.is_function && s.name.starts_with(kCurrentPrefix);
       })) {
@@ -43,22 +41,25 @@ Abi abi_of(const ElfSymbols& elf) {
   return Abi::legacy;
 }
 
-void bind_to_services(ElfSymbols& elf) {
-  for (const Symbol& symbol : elf.symbols()) {
+platform::Bindings bind_to_services(const std::vector<Symbol>& symbols) {
+  platform::Bindings bindings;
+  for (const Symbol& symbol : symbols) {
     if (symbol.defined) {
-      if (is_tvms(symbol)) elf.protect(symbol);
+      if (is_tvms(symbol)) bindings.own.insert(symbol.name);
     } else if (const void* service = find_service(symbol.name)) {
-      elf.resolve(symbol, service);
+      bindings.functions[symbol.name] = service;
     } else if (is_tvms(symbol) && !symbol.weak) {
       fail(ErrorCode::unsupported,
            "it needs {} of TVM's runtime, and Kiln has only what generated CPU code uses",
            symbol.name);
     }
   }
+  return bindings;
 }
 
-void fill_slots(const ElfSymbols& elf, const platform::Library& code, Library* module) {
-  for (const Symbol& symbol : elf.symbols()) {
+void fill_slots(const std::vector<Symbol>& symbols, const platform::Library& code,
+                Library* module) {
+  for (const Symbol& symbol : symbols) {
     if (!symbol.defined || symbol.is_function || !is_tvms(symbol)) continue;
     const bool is_context =
         symbol.name == "__tvm_module_ctx" || symbol.name == "__tvm_ffi__library_ctx";
@@ -86,22 +87,20 @@ Module load_library(detail::ExecutorState& executor, std::span<const std::byte> 
 Library::Library(detail::ExecutorState& executor, std::span<const std::byte> bytes,
                  std::string name)
     : ModuleState(std::move(name)), executor_(Access::executor(executor.shared_from_this())) {
-  std::vector<std::byte> file(bytes.begin(), bytes.end());
-  ElfSymbols elf(file);
-  abi_ = abi_of(elf);
+  const std::vector<Symbol> symbols = platform::symbols_of(bytes);
+  abi_ = abi_of(symbols);
   if (executor.host_threads() == 0) {
     fail(ErrorCode::unsupported,
          "a library of TVM's runs on the CPU, and this executor's device is '{}'",
          executor.info().id);
   }
-  bind_to_services(elf);
-  code_ = platform::Library::private_copy(file);
-  fill_slots(elf, *code_, this);
-  find_entries(elf);
+  code_ = platform::Library::private_copy(bytes, bind_to_services(symbols));
+  fill_slots(symbols, *code_, this);
+  find_entries(symbols);
 }
 
-void Library::find_entries(const ElfSymbols& elf) {
-  for (const Symbol& symbol : elf.symbols()) {
+void Library::find_entries(const std::vector<Symbol>& symbols) {
+  for (const Symbol& symbol : symbols) {
     const bool is_entry = abi_ == Abi::current ? symbol.name.starts_with(kCurrentPrefix)
                                                : !symbol.name.starts_with('_') && !is_tvms(symbol);
     void* address = symbol.defined && symbol.is_function && is_entry

@@ -7,7 +7,6 @@
 
 #include "core/packed/module_state.hpp"
 #include "core/tvm/abi.hpp"
-#include "core/tvm/elf_symbols.hpp"
 #include "platform/fork.hpp"
 #include "platform/library.hpp"
 
@@ -36,7 +35,7 @@ class Library final : public detail::ModuleState {
   Executor loop_executor();
 
  private:
-  void find_entries(const ElfSymbols& elf);
+  void find_entries(const std::vector<platform::Symbol>& symbols);
 
   Executor executor_;
   Abi abi_ = Abi::current;

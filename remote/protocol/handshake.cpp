@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "platform/bytes.hpp"
+#include "platform/numbers.hpp"
 
 namespace kiln::remote {
 
@@ -26,7 +26,7 @@ std::optional<Greeting> Greeting::parse(std::string_view text) {
   Greeting greeting{std::string(text.substr(0, text.find(' ')))};
   if (const std::size_t option = text.find(kOption); option != std::string_view::npos) {
     double seconds = 0;
-    std::from_chars(text.data() + option + kOption.size(), text.data() + text.size(), seconds);
+    platform::from_chars(text.data() + option + kOption.size(), text.data() + text.size(), seconds);
     if (seconds > 0 && seconds < kLongestTime.count()) greeting.time_limit = Seconds(seconds);
   }
   return greeting;

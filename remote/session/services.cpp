@@ -8,8 +8,8 @@
 
 #include "core/executor/access.hpp"
 #include "core/modules/program.hpp"
-#include "core/tvm/elf_symbols.hpp"
 #include "image/module_file.hpp"
+#include "platform/symbols.hpp"
 #include "remote/session/any_device_module.hpp"
 #include "remote/session/served_device.hpp"
 
@@ -32,7 +32,7 @@ Module any_device_module(const std::string& name, Devices& devices,
 
 Module load_module(Devices& devices, const Scratch& scratch, const std::string& name) {
   const std::vector<std::byte> bytes = scratch.read_linked(name);
-  if (tvm::is_shared_library(bytes)) return devices.executor(kHost).load(bytes, name);
+  if (platform::is_shared_library(bytes)) return devices.executor(kHost).load(bytes, name);
   return any_device_module(
       name, devices, {Program::load(bytes, name)},
       [name, bytes](const Executor& executor) { return executor.load(bytes, name); });

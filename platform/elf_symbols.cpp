@@ -1,4 +1,4 @@
-#include "core/tvm/elf_symbols.hpp"
+#include "platform/elf_symbols.hpp"
 
 #include <elf.h>
 
@@ -7,7 +7,7 @@
 
 #include "platform/fail.hpp"
 
-namespace kiln::tvm {
+namespace kiln::platform {
 namespace {
 
 using File = std::span<const std::byte>;
@@ -29,6 +29,9 @@ T read(File file, std::uint64_t table, std::uint64_t index = 0) {
 }
 
 Elf64_Ehdr checked_header(File file) {
+  if (is_wasm(file)) {
+    fail(ErrorCode::invalid_file, "it is WebAssembly, which only the JavaScript runtime loads");
+  }
   const auto header = read<Elf64_Ehdr>(file, 0);
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64) {
     fail(ErrorCode::invalid_file, "it is not for x86-64, but for ELF machine {}", header.e_machine);
@@ -53,42 +56,55 @@ std::string name_at(File names, std::uint64_t offset) {
   return {first, std::find(first, first + rest.size(), '\0')};
 }
 
-}  // namespace
+struct PlacedSymbol {
+  Symbol symbol;
+  std::uint64_t offset = 0;  // Of its entry in the file.
+};
 
-bool is_shared_library(std::span<const std::byte> bytes) {
-  return bytes.size() >= SELFMAG && std::memcmp(bytes.data(), ELFMAG, SELFMAG) == 0;
-}
-
-ElfSymbols::ElfSymbols(std::span<std::byte> file) : file_(file) {
+std::vector<PlacedSymbol> read_symbols(File file) {
   const Elf64_Ehdr header = checked_header(file);
   for (unsigned index = 0; index < header.e_shnum; ++index) {
     const auto table = read<Elf64_Shdr>(file, header.e_shoff, index);
     if (table.sh_type != SHT_DYNSYM) continue;
     const auto strings = read<Elf64_Shdr>(file, header.e_shoff, table.sh_link);
     const File names = part_of(file, strings.sh_offset, strings.sh_size);
+    std::vector<PlacedSymbol> symbols;
     for (std::uint64_t number = 1; number < table.sh_size / sizeof(Elf64_Sym); ++number) {
       const auto entry = read<Elf64_Sym>(file, table.sh_offset, number);
-      symbols_.push_back({name_at(names, entry.st_name), entry.st_shndx != SHN_UNDEF,
-                          ELF64_ST_TYPE(entry.st_info) == STT_FUNC,
-                          ELF64_ST_BIND(entry.st_info) == STB_WEAK,
-                          table.sh_offset + (number * sizeof(Elf64_Sym))});
+      symbols.push_back(
+          {{name_at(names, entry.st_name), entry.st_shndx != SHN_UNDEF,
+            ELF64_ST_TYPE(entry.st_info) == STT_FUNC, ELF64_ST_BIND(entry.st_info) == STB_WEAK},
+           table.sh_offset + (number * sizeof(Elf64_Sym))});
     }
-    return;
+    return symbols;
   }
   fail(ErrorCode::invalid_file, "it has no section of dynamic symbols");
 }
 
-// The loader looks a local symbol up nowhere, and adds nothing to an absolute one.
-void ElfSymbols::resolve(const Symbol& symbol, const void* address) {
-  auto entry = read<Elf64_Sym>(file_, symbol.offset);
-  entry.st_info = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);
-  entry.st_shndx = SHN_ABS;
-  entry.st_value = reinterpret_cast<std::uintptr_t>(address);
-  std::memcpy(&file_[symbol.offset], &entry, sizeof entry);
+}  // namespace
+
+std::vector<Symbol> symbols_of(File file) {
+  std::vector<Symbol> symbols;
+  for (PlacedSymbol& placed : read_symbols(file)) symbols.push_back(std::move(placed.symbol));
+  return symbols;
 }
 
-void ElfSymbols::protect(const Symbol& symbol) {
-  file_[symbol.offset + offsetof(Elf64_Sym, st_other)] = std::byte{STV_PROTECTED};
+std::vector<std::byte> bind_elf(File file, const Bindings& bindings) {
+  std::vector<std::byte> bound(file.begin(), file.end());
+  for (const auto& [symbol, offset] : read_symbols(file)) {
+    auto entry = read<Elf64_Sym>(file, offset);
+    const auto function = bindings.functions.find(symbol.name);
+    if (symbol.defined && bindings.own.contains(symbol.name)) {
+      entry.st_other = STV_PROTECTED;
+    } else if (!symbol.defined && function != bindings.functions.end()) {
+      // The loader looks a local symbol up nowhere, and adds nothing to an absolute one.
+      entry.st_info = ELF64_ST_INFO(STB_LOCAL, STT_FUNC);
+      entry.st_shndx = SHN_ABS;
+      entry.st_value = reinterpret_cast<std::uintptr_t>(function->second);
+    }
+    std::memcpy(&bound[offset], &entry, sizeof entry);
+  }
+  return bound;
 }
 
-}  // namespace kiln::tvm
+}  // namespace kiln::platform

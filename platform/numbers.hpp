@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cerrno>
+#include <charconv>
+#include <cstdlib>
+#include <string>
+
+namespace kiln::platform {
+
+/// std::from_chars, which Emscripten's library has for integers alone.
+template <class T>
+std::from_chars_result from_chars(const char* first, const char* last, T& value) {
+  if constexpr (requires { std::from_chars(first, last, value); }) {
+    return std::from_chars(first, last, value);
+  } else {
+    const std::string text(first, last);
+    char* end = nullptr;
+    errno = 0;
+    const double number = std::strtod(text.c_str(), &end);
+    if (end == text.c_str()) return {first, std::errc::invalid_argument};
+    if (errno == 0) value = static_cast<T>(number);
+    return {first + (end - text.c_str()),
+            errno == 0 ? std::errc{} : std::errc::result_out_of_range};
+  }
+}
+
+}  // namespace kiln::platform
