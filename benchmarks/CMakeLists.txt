@@ -44,3 +44,7 @@ include(Baselines.cmake)
 add_subdirectory(cuda)
 add_subdirectory(glsl)
 add_dependencies(kiln-bench baselines)
+
+if(TARGET kiln_js)
+  add_subdirectory(js)
+endif()

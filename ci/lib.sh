@@ -80,14 +80,49 @@ install_venv() {
   echo "$*" >"$folder/requirements"
 }
 
+# install_conda FOLDER PACKAGE...
+# The same, with programs from conda-forge.
+install_conda() {
+  local folder=$1
+  shift
+  if [[ $(cat "$folder/requirements" 2>/dev/null) == "$*" ]]; then
+    echo "Nothing to install."
+    return
+  fi
+  command -v micromamba >/dev/null || die "$* come from conda-forge, which needs micromamba"
+  echo "Installing with micromamba, into $folder: $*"
+  rm -rf "$folder"
+  micromamba create --yes --quiet --prefix "$PWD/$folder" -c conda-forge "$@"
+  echo "$*" >"$folder/requirements"
+}
+
+install_js_tools() { install_conda build/js-tools typescript=5.9 eslint=10; }
+
+# Debian's Emscripten is too old. Without micromamba, the tests name the runtime as skipped.
+install_js() {
+  if ! command -v micromamba >/dev/null && [[ ! -d build/emscripten ]]; then
+    echo "The JavaScript runtime is left out: its tools come from conda-forge, by micromamba."
+    return
+  fi
+  install_packages js
+  install_js_tools
+  install_conda build/node-18 nodejs=18
+  install_conda build/emscripten emscripten=4.0.9
+}
+
 # The tests compile libraries with it.
 install_tvm() { install_venv build/tvm-venv 'apache-tvm[rpc]==0.27.0.post1'; }
 
 # configure [CMAKE_OPTION...]
 # Configures build/ with every part on, whatever an earlier ci/demo left off.
 configure() {
+  local js=(-DKILN_EMSCRIPTEN=)
+  if [[ -f build/emscripten/requirements ]]; then
+    js=("-DKILN_EMSCRIPTEN=$PWD/build/emscripten/bin" "-DKILN_TSC=$PWD/build/js-tools/lib/node_modules/typescript/bin/tsc"
+      "-DKILN_NODES=$PWD/build/node-18/bin/node;$PWD/build/js-tools/bin/node")
+  fi
   cmake --preset default --log-level=WARNING -DKILN_BUILD_TESTS=ON -DKILN_BUILD_BENCHMARKS=ON \
-    -DKILN_WITH_RPC=ON "$@"
+    -DKILN_WITH_RPC=ON "${js[@]}" "$@"
 }
 
 # build [TARGET...]

@@ -85,7 +85,7 @@ class Linker {
   void declare(const Words& instruction) {
     if (!declared_.insert(instruction).second) return;
     const Word opcode = opcode_of(instruction);
-    const auto* place =
+    const auto place =
         std::ranges::find(kOrder, opcode == op_member_decorate ? Word{op_decorate} : opcode);
     Words& section = sections_[place - kOrder.begin()];
     section.insert(section.end(), instruction.begin(), instruction.end());

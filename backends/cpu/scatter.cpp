@@ -76,10 +76,11 @@ void Scatter::choose_views(const Task& task, int busy, double nanoseconds) {
       continue;
     }
     const std::uint64_t first_line = begin / kLineBytes;
-    copied_[copied_count_++] = {.position = position,
-                                .accumulator = accumulator,
-                                .original = reinterpret_cast<std::byte*>(first_line * kLineBytes),
-                                .lines = ((end - 1) / kLineBytes) + 1 - first_line};
+    copied_[copied_count_++] = {
+        .position = position,
+        .accumulator = accumulator,
+        .original = reinterpret_cast<std::byte*>(first_line * kLineBytes),
+        .lines = static_cast<std::size_t>(((end - 1) / kLineBytes) + 1 - first_line)};
   }
 }
 

@@ -48,15 +48,7 @@ KilnStatus kiln_field_deactivate_all(KilnField* field) {
 }
 
 KilnStatus kiln_field_fill(KilnField* field, KilnValue value) {
-  return guarded([&] {
-    const Value cell = borrow(value);
-    const ElementType& type = get(field).element_type();
-    if (cell.kind() != ValueKind::bytes) return get(field).fill(number_of(cell));
-    if (cell.as<Bytes>().size() != type.size())
-      fail(ErrorCode::invalid_argument, "a cell has {} bytes, but was given {}", type.size(),
-           cell.to_string());
-    get(field).fill(Argument::from_bytes(cell.as<Bytes>().data(), type));
-  });
+  return guarded([&] { get(field).fill(element_of(borrow(value), get(field).element_type())); });
 }
 
 KilnStatus kiln_field_reserve(KilnField* field, int level, uint64_t entries) {

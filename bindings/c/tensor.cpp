@@ -74,7 +74,8 @@ KilnStatus kiln_tensor_reshape(KilnTensor* tensor, int rank, const int64_t* shap
 }
 
 KilnStatus kiln_tensor_fill(KilnTensor* tensor, KilnValue value) {
-  return guarded([&] { get(tensor).fill(number_of(borrow(value))); });
+  return guarded(
+      [&] { get(tensor).fill(element_of(borrow(value), ElementType{get(tensor).dtype()})); });
 }
 
 KilnStatus kiln_tensor_copy(KilnTensor* to, KilnTensor* from) {

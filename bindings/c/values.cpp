@@ -104,7 +104,14 @@ Arguments::Arguments(const KilnValue* values, std::size_t count)
   }
 }
 
-Argument number_of(const Value& value) {
+Argument element_of(const Value& value, const ElementType& type) {
+  if (value.kind() == ValueKind::bytes) {
+    if (value.as<Bytes>().size() != type.size()) {
+      fail(ErrorCode::invalid_argument, "one {} has {} bytes, but was given {}", type.to_string(),
+           type.size(), value.to_string());
+    }
+    return Argument::from_bytes(value.as<Bytes>().data(), type);
+  }
   if (value.kind() == ValueKind::boolean) return value.as<bool>();
   if (value.kind() == ValueKind::integer) return value.as<std::int64_t>();
   return value.as<double>();

@@ -29,7 +29,7 @@ class Arguments {
   std::span<Value> values_;
 };
 
-/// For a number or a bool. Throws for anything else.
-Argument number_of(const Value& value);
+/// For a number, a bool, or the bytes of one `type`. It refers to both, and throws for all else.
+Argument element_of(const Value& value, const ElementType& type);
 
 }  // namespace kiln::c

@@ -59,7 +59,7 @@ FieldPlan::FieldPlan(Layout layout, const ElementType& type)
   std::memcpy(words_.data() + (sizeof head_ / kWord), levels_.data(),
               levels_.size() * sizeof(abi::FieldLevel));
   digest_ = std::hash<std::string_view>{}(
-      {reinterpret_cast<const char*>(words_.data()), words_.size() * kWord});
+      {reinterpret_cast<const char*>(words_.data()), std::span(words_).size_bytes()});
 }
 
 void FieldPlan::add_levels() {

@@ -18,6 +18,22 @@ set_property(SOURCE compiler_loader.cpp PROPERTY COMPILE_DEFINITIONS
   KILN_COMPILER_FILE_NAME="libkiln_compiler.so.${PROJECT_VERSION_MAJOR}"
   KILN_LLVM_LIBRARY="${KILN_LLVM_LIBRARY}")
 
+# kiln_add_builtin_module(output target...)
+# The AMD images keep their IR, which no driver loads, so that the library which ships is the one
+# that runs on the tests' stand-in driver.
+function(kiln_add_builtin_module output)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/builtin/*)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -E env KILN_COMPILER_LIBRARY=$<TARGET_FILE:kiln_compiler>
+            KILN_AMDGPU_KEEP_IR=1
+            $<TARGET_FILE:kiln-bootstrap> core/builtin/kernels.cpp ${output} ${ARGN}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    DEPENDS kiln-bootstrap kiln_compiler ${sources}
+    COMMENT "Building Kiln's own kernels"
+    VERBATIM)
+endfunction()
+
 # Kiln's own kernels, as the object library kiln_builtin.
 set(KILN_BUILTIN_MODULE "" CACHE FILEPATH
     "For KILN_WITH_COMPILER=OFF: the builtin.kiln that a full build of this release made")
@@ -27,19 +43,9 @@ if(TARGET kiln_compiler)
   set_target_properties(kiln-bootstrap PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   set(builtin_module ${PROJECT_BINARY_DIR}/builtin.kiln)
-  file(GLOB builtin_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/builtin/*)
-  # The sm_75 PTX serves every newer chip. The AMD images keep their IR, which no driver loads, so
-  # that the library which ships is the one that runs on the tests' stand-in driver.
-  add_custom_command(
-    OUTPUT ${builtin_module}
-    COMMAND ${CMAKE_COMMAND} -E env KILN_COMPILER_LIBRARY=$<TARGET_FILE:kiln_compiler>
-            KILN_AMDGPU_KEEP_IR=1
-            $<TARGET_FILE:kiln-bootstrap> core/builtin/kernels.cpp ${builtin_module}
-            x86-64 x86-64-v3 x86-64-v4 sm_75 gfx90a gfx942 gfx1030 gfx1100 gfx1201 vulkan wasm32
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-    DEPENDS kiln-bootstrap kiln_compiler ${builtin_sources}
-    COMMENT "Building Kiln's own kernels"
-    VERBATIM)
+  # The sm_75 PTX serves every newer chip.
+  kiln_add_builtin_module(${builtin_module}
+    x86-64 x86-64-v3 x86-64-v4 sm_75 gfx90a gfx942 gfx1030 gfx1100 gfx1201 vulkan wasm32)
 elseif(EXISTS "${KILN_BUILTIN_MODULE}")
   set(builtin_module ${KILN_BUILTIN_MODULE})
 else()

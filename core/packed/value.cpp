@@ -38,9 +38,9 @@ Value::Value(std::vector<std::byte> bytes) : kind_(ValueKind::bytes), word_(std:
 }
 
 Value::Value(const DataType& type) : kind_(ValueKind::data_type) {
-  const auto* plain = std::ranges::find(kPlainTypes, type, &ElementType::scalar);
+  const auto plain = std::ranges::find(kPlainTypes, type, &ElementType::scalar);
   if (plain == kPlainTypes.end()) owner_ = std::make_shared<const ElementType>(ElementType{type});
-  object_ = owner_ ? owner_.get() : plain;
+  object_ = owner_ ? owner_.get() : &*plain;
 }
 
 void Value::own() {

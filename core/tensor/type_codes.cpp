@@ -23,7 +23,7 @@ constexpr std::array kTypeCodes{
 }  // namespace
 
 ElementType from_type_code(const DLDataType& type) {
-  const auto* known = std::ranges::find(kTypeCodes, type.code, &TypeCode::code);
+  const auto known = std::ranges::find(kTypeCodes, type.code, &TypeCode::code);
   if (known == kTypeCodes.end() || !std::has_single_bit(type.bits) ||
       type.bits < known->least_bits || type.bits > known->most_bits || type.lanes == 0) {
     fail(ErrorCode::unsupported,
@@ -35,7 +35,7 @@ ElementType from_type_code(const DLDataType& type) {
 }
 
 std::optional<DLDataType> to_type_code(const ElementType& type) {
-  const auto* known = std::ranges::find(kTypeCodes, type.scalar.kind, &TypeCode::kind);
+  const auto known = std::ranges::find(kTypeCodes, type.scalar.kind, &TypeCode::kind);
   const std::int64_t lanes = type.shape.count();
   if (known == kTypeCodes.end() || type.shape.rank() > 1 ||
       lanes > std::numeric_limits<std::uint16_t>::max()) {

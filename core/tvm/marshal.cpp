@@ -44,7 +44,7 @@ Value text_of(const ByteArray& array, bool is_string) {
 int legacy_tag(Tag tag) { return std::ranges::find(kLegacyTags, tag, &LegacyTag::tag)->legacy; }
 
 Tag from_legacy_tag(int tag) {
-  const auto* known = std::ranges::find(kLegacyTags, tag, &LegacyTag::legacy);
+  const auto known = std::ranges::find(kLegacyTags, tag, &LegacyTag::legacy);
   if (known == kLegacyTags.end())
     fail(ErrorCode::unsupported, "Kiln cannot take a value of TVM's type code {}", tag);
   return known->tag;

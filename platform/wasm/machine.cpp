@@ -1,5 +1,6 @@
 // A machine with one thread, one memory and no other process.
 #include "platform/fail.hpp"
+#include "platform/fork.hpp"
 #include "platform/process.hpp"
 #include "platform/resources.hpp"
 #include "platform/thread.hpp"
@@ -17,11 +18,11 @@ UsableMemory usable_memory(const CgroupLimits& /*limits*/) {
 }
 
 Thread::Thread(const std::string& name, std::function<void()> body)
-    : body_(std::move(body)), generation_(0) {
+    : body_(std::move(body)), generation_(fork_generation()) {
   fail(ErrorCode::unsupported, "cannot start thread '{}': WebAssembly has only one", name);
 }
 
-Thread::~Thread() = default;
+Thread::~Thread() { static_cast<void>(handle_); }
 
 void sleep_on(const std::atomic<std::uint32_t>& /*word*/, std::uint32_t /*expected*/,
               std::optional<std::chrono::nanoseconds> /*limit*/) {}

@@ -18,6 +18,16 @@ std::vector<std::byte> encode_greeting(std::string_view role, std::string_view k
   return std::move(writer.bytes);
 }
 
+void check_answer(std::int32_t answer) {
+  if (answer == kKeyInUse) fail(kKeyInUseError, "another is already waiting there with this key");
+  if (answer == kNoMatch) {
+    fail(ErrorCode::device_lost,
+         "it has no match for the key; a server's secret key is read from the URL's key-file, or "
+         "else from KILN_RPC_KEY_FILE or KILN_RPC_KEY");
+  }
+  if (answer != kMagic) fail(ErrorCode::device_lost, "it is no RPC server or proxy");
+}
+
 std::optional<Greeting> Greeting::parse(std::string_view text) {
   constexpr std::string_view kRole = "client:";
   constexpr std::string_view kOption = " -timeout=";

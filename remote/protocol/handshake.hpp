@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <kiln/error.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,12 @@ inline constexpr Seconds kLongestTime{1e8};
 /// `role` is "client" or "server". A client can ask for a limit on its session.
 std::vector<std::byte> encode_greeting(std::string_view role, std::string_view key,
                                        std::optional<Seconds> time_limit = {});
+
+/// The code of the one refusal that passes: a proxy holds a single waiting client for each key.
+inline constexpr ErrorCode kKeyInUseError = ErrorCode::invalid_state;
+
+/// Throws unless the other side's first number accepts a greeting. Its own text follows.
+void check_answer(std::int32_t answer);
 
 struct Greeting {
   /// Reads the text of a client's. Nothing if it is no client's.

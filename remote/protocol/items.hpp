@@ -30,6 +30,10 @@ std::string exception_text(const Error& error);
 Error error_from(std::string_view text);
 /// TVM's client makes an error class of this beginning.
 inline constexpr std::string_view kTimeoutPrefix = "RPCSessionTimeoutError: ";
+/// A server's last word to a session that has passed its limit.
+inline std::string timeout_text(double seconds) {
+  return fmt::format("{}the session passed its time limit of {} s", kTimeoutPrefix, seconds);
+}
 
 /// The scalars of a tensor, with its lanes as a last axis.
 struct Elements {

@@ -134,13 +134,12 @@ void Worker::watch(Stream& stream, Deadline deadline, Seconds limit) {
     tell_end("lost: the client left during a request");
     platform::end_child();
   }
-  const std::string reason =
-      fmt::format("the session passed its time limit of {} s", limit.count());
-  tell_end(reason);
+  const std::string last_word = timeout_text(limit.count());
+  tell_end(last_word.substr(kTimeoutPrefix.size()));
   stream_mutex_.lock();
   try {
     Frame frame;
-    encode_exception(std::string(kTimeoutPrefix) + reason, frame);
+    encode_exception(last_word, frame);
     if (!is_within_reply_) stream.write({frame.head.bytes}, after(kGrace));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the client is gone too.
   }

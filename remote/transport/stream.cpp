@@ -70,14 +70,7 @@ std::string Stream::read_text(std::int32_t most_bytes, Deadline deadline) {
 
 std::string exchange_greetings(Stream& stream, Bytes greeting, Deadline deadline) {
   stream.write({greeting}, deadline);
-  const auto answer = stream.read<std::int32_t>(deadline);
-  if (answer == kKeyInUse) fail(kKeyInUseError, "another is already waiting there with this key");
-  if (answer == kNoMatch)
-    fail(ErrorCode::device_lost,
-         "it has no match for the key; a server's secret key is read from the URL's key-file, or "
-         "else "
-         "from KILN_RPC_KEY_FILE or KILN_RPC_KEY");
-  if (answer != kMagic) fail(ErrorCode::device_lost, "it is no RPC server or proxy");
+  check_answer(stream.read<std::int32_t>(deadline));
   return stream.read_text(kMostGreetingBytes, deadline);
 }
 

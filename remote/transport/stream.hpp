@@ -70,9 +70,6 @@ std::unique_ptr<Stream> adopt_tcp(int descriptor, bool is_v6);
 std::unique_ptr<Stream> dial_websocket(const Address& address, const std::string& path,
                                        Deadline deadline);
 
-/// The code of the one refusal that passes: a proxy holds a single waiting client for each key.
-inline constexpr ErrorCode kKeyInUseError = ErrorCode::invalid_state;
-
 /// Sends a greeting, and returns the text of the peer's. Throws with the meaning of a refusal.
 std::string exchange_greetings(Stream& stream, Bytes greeting, Deadline deadline);
 

@@ -13,12 +13,18 @@ HOST = "127.0.0.1"
 
 # The proxy's WebSocket port ignores --host, so it is pinned before the proxy starts.
 PROXY = """
-import functools, sys, tornado.web, tvm.rpc.proxy
-port, web_port, tracker = map(int, sys.argv[1:])
+import functools, pathlib, sys, tornado.web, tvm.rpc.proxy
+port, web_port, tracker = map(int, sys.argv[1:4])
+files = [
+    (str(file.parent.relative_to(site)).strip("."), str(file))
+    for site in sys.argv[4:]
+    for file in pathlib.Path(site).rglob("*.*")
+]
 listen = tornado.web.Application.listen
 tornado.web.Application.listen = functools.partialmethod(listen, address="127.0.0.1")
 tvm.rpc.proxy.PopenProxyServerState(
-    "127.0.0.1", port, port + 1, web_port, tracker_addr=("127.0.0.1", tracker) if tracker else None
+    "127.0.0.1", port, port + 1, web_port, tracker_addr=("127.0.0.1", tracker) if tracker else None,
+    resource_files=files,
 ).thread.join()
 """
 
@@ -85,9 +91,10 @@ def tvm_tool(test, name, port=None):
     return tool
 
 
-def tvm_proxy(test, tracker_port=0):
+def tvm_proxy(test, tracker_port=0, sites=()):
+    """Its web port also serves the files in `sites`."""
     port, web_port = free_port(), free_port()
-    proxy = Process(test, sys.executable, "-c", PROXY, port, web_port, tracker_port)
+    proxy = Process(test, sys.executable, "-c", PROXY, port, web_port, tracker_port, *sites)
     proxy.port, proxy.web_port = port, web_port
     until(lambda: is_listening(port) and is_listening(web_port), "the proxy")
     return proxy

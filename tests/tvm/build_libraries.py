@@ -1,5 +1,9 @@
-"""Compiles the tests' libraries with TVM, and saves a parameter blob, in the folder given."""
+"""Compiles the tests' libraries with TVM, and saves a parameter blob, in the folder given.
 
+Given a wasm-ld too, it compiles them for WebAssembly.
+"""
+
+import subprocess
 import sys
 from pathlib import Path
 
@@ -46,6 +50,14 @@ def call_out(x: T.Buffer((4,), "float32"), code: T.int64) -> T.int64:
     return T.call_packed("test.callee", x, code, "hello", dtype="int64")
 
 
+def build_for_wasm(module, path, linker):
+    target = {"kind": "llvm", "mtriple": "wasm32-unknown-unknown-wasm", "mattr": ["+simd128"]}
+    objects = path.with_suffix(".o")
+    tvm.compile(module, target=target).mod.write_to_file(str(objects))
+    flags = ("-shared", "--experimental-pic", "--unresolved-symbols=import-dynamic")
+    subprocess.run([linker, *flags, objects, "-o", path], check=True)
+
+
 def main():
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
@@ -55,12 +67,16 @@ def main():
         elementwise("add_halves", "float16", lambda a, b: a + b, inputs=2),
         elementwise("is_positive", "float32", lambda a: a > 0),
         elementwise("add_lanes", "float32x4", lambda a, b: a + b, inputs=2),
+        elementwise("soften", "float32", te.tanh),
         reversed_squares(),
         named(weigh, "weigh"),
         named(call_out, "call_out"),
     ]
     module = tvm.IRModule({str(f.attrs["global_symbol"]): f for f in functions})
-    tvm.compile(module, target="llvm").export_library(str(folder / "current.so"))
+    if len(sys.argv) > 2:
+        build_for_wasm(module, folder / "current.wasm", sys.argv[2])
+    else:
+        tvm.compile(module, target="llvm").export_library(str(folder / "current.so"))
 
     params = {
         "weight": np.arange(6, dtype="float32").reshape(2, 3),

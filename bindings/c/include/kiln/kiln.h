@@ -191,7 +191,8 @@ KilnStatus kiln_tensor_slice(KilnTensor* tensor, int axis, int64_t begin, int64_
 KilnStatus kiln_tensor_reshape(KilnTensor* tensor, int rank, const int64_t* shape,
                                KilnTensor** out);
 
-/** These three are queued. `value` is a number or a bool, and `data` is read at once. */
+/** These three are queued. `value` is a number, a bool or the bytes of a struct, and `data` is
+ * read at once. */
 KilnStatus kiln_tensor_fill(KilnTensor* tensor, KilnValue value);
 KilnStatus kiln_tensor_copy(KilnTensor* to, KilnTensor* from);
 KilnStatus kiln_tensor_write(KilnTensor* tensor, const void* data, size_t size);
