@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-foreach(name arrays extra mpm sparse)
+foreach(name arrays extra matmul mpm sparse)
   file(READ kernels/${name}.cpp ${name}_source)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels/${name}.cpp)
 endforeach()
@@ -8,6 +8,7 @@ configure_file(kernel_sources.cpp.in kernel_sources.cpp @ONLY)
 
 # A library, so that tests can run the harness on devices of their own.
 add_library(kiln_bench STATIC
+  algorithm_workloads.cpp
   baseline.cpp
   calls.cpp
   duels.cpp
@@ -43,6 +44,8 @@ target_link_libraries(kiln-bench PRIVATE kiln_bench)
 include(Baselines.cmake)
 add_subdirectory(cuda)
 add_subdirectory(glsl)
+add_subdirectory(opencl)
+add_subdirectory(stdlib)
 add_dependencies(kiln-bench baselines)
 
 if(TARGET kiln_js)

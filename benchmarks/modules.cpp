@@ -38,6 +38,7 @@ Module open_module(const Executor& executor, KernelFile file, Settings settings)
   if (file == KernelFile::mpm) return executor.compile(kMpmSource, options, "mpm.cpp");
   if (file == KernelFile::sparse) return executor.compile(kSparseSource, options, "sparse.cpp");
   if (file == KernelFile::extra) return executor.compile(kExtraSource, options, "extra.cpp");
+  if (file == KernelFile::matmul) return executor.compile(kMatmulSource, options, "matmul.cpp");
   return executor.compile(kArraysSource, options, "arrays.cpp");
 }
 

@@ -22,11 +22,12 @@ std::optional<Settings> settings_named(std::string_view name);
 std::optional<Settings> scalar_twin(Settings settings);
 
 /// The files of benchmarks/kernels/.
-enum class KernelFile { arrays, mpm, sparse, extra };
+enum class KernelFile { arrays, mpm, sparse, extra, matmul };
 extern const std::string_view kArraysSource;
 extern const std::string_view kMpmSource;
 extern const std::string_view kSparseSource;
 extern const std::string_view kExtraSource;
+extern const std::string_view kMatmulSource;
 
 Module open_module(const Executor& executor, KernelFile file, Settings settings);
 

@@ -23,11 +23,12 @@ bool holds(const Words& words, std::string_view word) {
 // The named workloads and groups, once each, in their usual order.
 Words choose_workloads(const Words& names) {
   for (const std::string& name : names) {
-    if (name != "core" && name != "extra") find_workload(name);
+    if (name != "core" && name != "algorithms" && name != "extra") find_workload(name);
   }
   Words chosen;
   for (const auto& [group, members] :
-       {std::pair("core", workloads()), std::pair("extra", extra_workloads())}) {
+       {std::pair("core", workloads()), std::pair("algorithms", algorithm_workloads()),
+        std::pair("extra", extra_workloads())}) {
     for (const Workload& workload : members) {
       if (holds(names, group) || holds(names, workload.name)) chosen.emplace_back(workload.name);
     }
@@ -60,11 +61,11 @@ std::optional<Options> parse_options(std::vector<std::string> arguments, std::os
   std::string baseline;
   CLI::App app("Times Kiln's workloads and verifies their results.", "kiln-bench");
   app.footer(kFooter);
-  app.add_option(
-      "workload", options.workloads,
-      "core (the default): triad, dot, heat, nbody, mandelbrot, lognormal, mpm, sparse,\n"
-      "launch\n"
-      "extra: raymarch, histogram, lbm, spmv, sph, sparse_wide");
+  app.add_option("workload", options.workloads,
+                 "core: triad, dot, heat, nbody, mandelbrot, lognormal, mpm, sparse, launch\n"
+                 "algorithms: scan, sort, matmul\n"
+                 "extra: raymarch, histogram, lbm, spmv, sph, sparse_wide\n"
+                 "By default, core and algorithms");
   app.add_option("--device", options.device, "A name that `kiln devices` lists")
       ->capture_default_str();
   app.add_option("--settings", settings,
@@ -86,7 +87,8 @@ std::optional<Options> parse_options(std::vector<std::string> arguments, std::os
       app.add_flag("--compare", options.compare, "Run the device's peers too")->excludes(quick);
   app.add_option("--peers", options.peers,
                  "Only these, with commas: openmp-gcc,openmp-clang,"
-                 "openmp-tuned,taichi,warp,numba,ispc,cuda,taichi-vulkan,glsl")
+                 "openmp-tuned,taichi,warp,numba,ispc,\ncopy,stable-sort,opencl,cuda,cub,taichi-"
+                 "vulkan,glsl")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->needs(compare);
@@ -120,7 +122,7 @@ std::optional<Options> parse_options(std::vector<std::string> arguments, std::os
   const bool compares = options.compare || options.baseline;
   if (options.workloads.empty() && (compares || options.scalar || options.scaling ||
                                     !(options.startup || options.calls || options.link))) {
-    options.workloads = {"core"};
+    options.workloads = {"core", "algorithms"};
   }
   options.workloads = choose_workloads(options.workloads);
   if (settings.empty()) {

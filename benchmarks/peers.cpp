@@ -22,6 +22,8 @@ struct Candidate {
 
 std::vector<Candidate> candidates() {
   const Words dense{"triad", "dot", "heat", "nbody", "mandelbrot", "lognormal", "mpm", "launch"};
+  Words dense_and_matmul = dense;
+  dense_and_matmul.emplace_back("matmul");
   return {
       {"openmp-gcc", "openmp-gcc"},
       {"openmp-clang", "openmp-clang"},
@@ -30,7 +32,11 @@ std::vector<Candidate> candidates() {
       {"warp", "peer_warp.py", "warp", "", dense},
       {"numba", "peer_numba.py", "numba", "", dense},
       {"ispc", "peer_ispc.py", "numpy", "ispc", {"heat", "nbody", "mandelbrot", "lognormal"}},
-      {.name = "cuda", .file = "cuda", .only = dense, .backend = "cuda"},
+      {.name = "copy", .file = "stdlib", .only = {"scan"}},
+      {.name = "stable-sort", .file = "stdlib", .only = {"sort"}},
+      {.name = "opencl", .file = "opencl", .only = {"matmul"}},
+      {.name = "cuda", .file = "cuda", .only = dense_and_matmul, .backend = "cuda"},
+      {.name = "cub", .file = "cub", .only = {"scan", "sort"}, .backend = "cuda"},
       // Taichi's dispatches for triad, dot and heat pass the limits of some drivers.
       {.name = "taichi-vulkan",
        .file = "peer_taichi_vulkan.py",

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "benchmarks/modules.hpp"
+#include "benchmarks/workloads.hpp"
 
 namespace kiln::bench {
 namespace {
@@ -36,6 +36,9 @@ void set_targets(Ratios& ratios) {
   if (ratios.label == "taichi") ratios.most_sparse = 0.5;
   if (ratios.label == "openmp-tuned") ratios.most_sparse = 1.25;
   if (ratios.label == "openmp-tuned" || ratios.label == "glsl") ratios.most_each = 1.1;
+  if (ratios.label == "copy") ratios.most_each = 1.5;
+  if (ratios.label == "stable-sort") ratios.most_each = 0.5;
+  if (ratios.label == "opencl") ratios.most_each = 1.0;
   if (ratios.label == "taichi-vulkan" || ratios.label == "cuda") ratios.most_each = 1.0;
 }
 
@@ -49,7 +52,10 @@ std::optional<double> Ratios::geometric_mean() const {
   double log_sum = 0;
   int count = 0;
   for (const auto& [workload, ratio] : by_workload) {
-    if (workload == kLaunch || workload.starts_with(kSparse)) continue;
+    if (workload == kLaunch || workload.starts_with(kSparse) ||
+        std::ranges::count(algorithm_workloads(), workload, &Workload::name) != 0) {
+      continue;
+    }
     log_sum += std::log(ratio);
     ++count;
   }

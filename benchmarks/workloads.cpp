@@ -151,7 +151,8 @@ std::span<const Workload> workloads() { return kWorkloads; }
 
 const Workload& find_workload(std::string_view name) {
   std::string names;
-  for (const std::span<const Workload> group : {workloads(), extra_workloads()}) {
+  for (const std::span<const Workload> group :
+       {workloads(), algorithm_workloads(), extra_workloads()}) {
     for (const Workload& workload : group) {
       if (workload.name == name) return workload;
       names += fmt::format(" {}", workload.name);

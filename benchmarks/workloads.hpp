@@ -1,4 +1,4 @@
-// The workloads of baselines/openmp.cpp and six more, written with Kiln.
+// The workloads of baselines/openmp.cpp and more, written with Kiln.
 #pragma once
 
 #include <functional>
@@ -43,6 +43,8 @@ struct Workload {
 
 /// Those that the peers have too.
 std::span<const Workload> workloads();
+/// Scan, sort and matmul, which have peers of their own.
+std::span<const Workload> algorithm_workloads();
 /// Those that only Kiln has.
 std::span<const Workload> extra_workloads();
 

@@ -42,6 +42,8 @@ add_library(kiln_compiler SHARED
   amdgpu/elf_section.cpp
   cpu/access_pattern.cpp
   cpu/cpu_target.cpp
+  cpu/group_combine.cpp
+  cpu/groups.cpp
   cpu/item_cost.cpp
   cpu/lanes/checks.cpp
   cpu/lanes/choices.cpp
@@ -83,11 +85,17 @@ add_library(kiln_compiler SHARED
   frontend/macro_shield.cpp
   gpu/addresses.cpp
   gpu/block_reduction.cpp
+  gpu/group_combiner.cpp
+  gpu/groups.cpp
   gpu/lower.cpp
   gpu/math.cpp
   gpu/neutral_math.cpp
   gpu/memory.cpp
   gpu/wrapper.cpp
+  groups/barriers.cpp
+  groups/crossing.cpp
+  groups/pieces.cpp
+  groups/uniformity.cpp
   nvptx/nvptx_target.cpp
   passes/arguments.cpp
   passes/field_layouts.cpp
@@ -104,6 +112,7 @@ add_library(kiln_compiler SHARED
   passes/sites.cpp
   passes/specialise.cpp
   vulkan/accesses.cpp
+  vulkan/array_access.cpp
   vulkan/arrays.cpp
   vulkan/atomics.cpp
   vulkan/exact_math.cpp

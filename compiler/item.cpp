@@ -17,6 +17,13 @@ unsigned parameter_count(const Slot& slot) {
   return 1 + (2 * static_cast<unsigned>(slot.rank));
 }
 
+GroupParameters::GroupParameters(const Signature& signature) : first(signature.index_rank) {
+  for (const Slot& slot : lay_out_arguments(signature).slots) first += parameter_count(slot);
+  id = first + signature.index_rank;
+  end = id + signature.index_rank;
+  shared = end + signature.index_rank;
+}
+
 llvm::Type* scalar_type(llvm::LLVMContext& context, const DataType& type) {
   if (type.kind != TypeKind::floating) return llvm::Type::getIntNTy(context, type.size * 8);
   return type.size == 4 ? llvm::Type::getFloatTy(context) : llvm::Type::getDoubleTy(context);
@@ -32,6 +39,8 @@ llvm::FunctionType* item_type(llvm::LLVMContext& context, const Signature& signa
                  slot.kind == ParameterKind::field ? pointer : word);
   }
   if (signature.result) types.push_back(pointer);
+  types.insert(types.end(), std::size_t{3} * signature.group.rank(), word);
+  types.insert(types.end(), signature.shared_bytes.size(), pointer);
   return llvm::FunctionType::get(llvm::Type::getVoidTy(context), types, false);
 }
 

@@ -7,6 +7,8 @@
 //   a field:                  three pointers, as in its slot
 //   a reduction:              a pointer to an accumulator that is private to the caller
 // and last, for a kernel that returns a value, a pointer to store it through.
+//
+// With a Group, the index is the item's place in its group, and GroupParameters follow the slots.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -21,6 +23,17 @@ namespace kiln::compiler {
 /// void (i32 site, i64 words...). The first never returns. Targets lower both: see reports.hpp.
 inline constexpr const char* kFailFunction = "kiln.fail";
 inline constexpr const char* kPrintFunction = "kiln.print";
+
+/// The positions of the further parameters of a group's item. The first three start an i64 per
+/// axis.
+struct GroupParameters {
+  explicit GroupParameters(const Signature& signature);
+
+  unsigned first;   ///< The index of the group's first item.
+  unsigned id;      ///< The group's place among the launch's.
+  unsigned end;     ///< Of the range.
+  unsigned shared;  ///< A pointer for each Shared array.
+};
 
 /// The item function's name.
 std::string item_symbol(const std::string& kernel);

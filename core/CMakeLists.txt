@@ -3,6 +3,10 @@ add_subdirectory(modules)
 
 kiln_add_layer(core
   SOURCES
+    algorithms/call.cpp
+    algorithms/compact.cpp
+    algorithms/scan.cpp
+    algorithms/sort.cpp
     builtin/builtin_kernels.cpp
     executor/executor.cpp
     executor/executor_state.cpp

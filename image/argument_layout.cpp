@@ -54,6 +54,10 @@ ArgumentLayout lay_out_arguments(const Signature& signature) {
     layout.result_offset = static_cast<std::uint32_t>(size);
     size += kWord;
   }
+  if (signature.has_group()) {
+    layout.range_offset = static_cast<std::uint32_t>(size);
+    size += 2 * kWord * static_cast<std::uint64_t>(signature.index_rank);
+  }
   if (size > kMaxArgumentBytes) {
     fail(ErrorCode::invalid_argument,
          "the arguments of kernel '{}' take {} bytes, and the limit is {}; pass large values in a "

@@ -39,9 +39,14 @@ struct Slot {
 };
 
 /// An abi::LaunchHeader, the slots in depth-first order, then the address of the return value.
+///
+/// For a kernel with a Group, the header counts groups from 0, and the range follows the slots: its
+/// beginning on each axis, and then its end on each. A listed launch of one has rank 1, and its
+/// count is the range's end.
 struct ArgumentLayout {
   std::vector<Slot> slots;
   std::uint32_t result_offset = 0;  ///< Only for a kernel that returns a value.
+  std::uint32_t range_offset = 0;   ///< Only for a kernel with a Group.
   std::uint32_t size = 0;
 
   bool gains_from_alignment() const;

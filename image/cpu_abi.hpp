@@ -12,6 +12,11 @@ inline constexpr std::string_view kCpuModelFeature = "cpu=";
 /// The most stack that a work item's local variables may take, on every device.
 inline constexpr std::uint64_t kMaxLocalBytes = std::uint64_t{64} * 1024;
 
+/// The most stack that a group's Shared arrays may take, and that its items may keep across a
+/// barrier.
+inline constexpr std::uint64_t kCpuMaxSharedBytes = std::uint64_t{256} * 1024;
+inline constexpr std::uint64_t kCpuMaxKeptBytes = std::uint64_t{512} * 1024;
+
 /// How one call of CpuEntry::run may treat memory. Code is right with any bit cleared, but for
 /// kResume. Bit N, below kMaxAccumulatedViews, says that no other thread touches what accumulated
 /// view N points to, so that it needs no atomics.
@@ -55,6 +60,9 @@ struct CpuEntry {
   /// header's extents, and box after box in a listed launch. It writes their reductions to
   /// `partial`. It returns at once if the result buffer holds a failure, and stops at its own
   /// first. `arguments` is aligned to 8 bytes.
+  ///
+  /// A whole group counts as one item. In a listed launch it does not, and the call runs the groups
+  /// whose first items it is given.
   ///
   /// `shifts` has a number of bytes to add to the address of each accumulated view, which points a
   /// thread at a copy of its own.

@@ -14,6 +14,9 @@
 //
 // A listed launch has one piece, with blocks and a grid along x alone. It numbers the items of all
 // its boxes in a row, and steps over them by the grid's size.
+//
+// A kernel with a Group runs each group as one block, of Entry::group_items threads along x. All
+// that is said above of threads and items then holds of blocks and groups.
 #pragma once
 
 #include <cstdint>
@@ -40,6 +43,10 @@ constexpr bool passes_by_value(std::uint64_t argument_bytes) {
 }
 
 inline constexpr std::uint32_t kGpuMaxBlockThreads = 256;
+
+/// The shared memory that a block can have on every chip of a vendor.
+inline constexpr std::uint64_t kNvidiaMaxSharedBytes = std::uint64_t{48} * 1024;
+inline constexpr std::uint64_t kAmdMaxSharedBytes = std::uint64_t{64} * 1024;
 
 /// An entry whose `partial_bytes` is not 0 has a second kernel, named with this suffix. It has the
 /// same parameter, with the number of partials in `header.extent[0]`, and runs as one block of

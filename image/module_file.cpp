@@ -34,7 +34,7 @@ void transfer_fields(Io& io, T& x) {
   } else if constexpr (Is<T, Parameter>) {
     io(x.name, x.kind, x.element, x.rank, x.writable, x.members, x.activates, x.deactivates);
   } else if constexpr (Is<T, Signature>) {
-    io(x.name, x.index_rank, x.parameters, x.result);
+    io(x.name, x.index_rank, x.parameters, x.result, x.group, x.shared_bytes);
   } else if constexpr (Is<T, Site>) {
     io(x.file, x.line, x.format, x.kinds);
   } else if constexpr (Is<T, KernelInfo>) {
@@ -43,7 +43,7 @@ void transfer_fields(Io& io, T& x) {
     io(x.unit_stride, x.unaliased, x.fixed, x.value, x.layout, x.tiled);
   } else if constexpr (Is<T, Entry>) {
     io(x.kernel, x.variant.slots, x.variant.narrow, x.variant.aligned, x.variant.listed);
-    io(x.variant.box, x.symbol, x.partial_bytes, x.lanes, x.notes);
+    io(x.variant.box, x.symbol, x.partial_bytes, x.lanes, x.notes, x.group_items, x.shared_bytes);
   } else if constexpr (Is<T, Image>) {
     io(x.target.name, x.target.features, x.debug, x.entries, x.code);
   } else if constexpr (Is<T, Dependency>) {

@@ -87,8 +87,34 @@ void check_site(const Site& site) {
   }
 }
 
-// Returns the kind of each slot.
-std::vector<ParameterKind> check_kernel(const KernelInfo& kernel) {
+// Returns its items, or 0 if there is none.
+std::uint32_t check_group(const Signature& signature) {
+  if (!signature.has_group()) {
+    require(signature.shared_bytes.empty(), "it has shared memory, but no group");
+    return 0;
+  }
+  require(
+      signature.group.rank() == signature.index_rank && signature.index_rank <= abi::kMaxGroupRank,
+      "its group has an impossible rank");
+  std::int64_t items = 1;
+  for (const std::int64_t extent : signature.group) {
+    require(extent >= 1 && extent <= abi::kMaxGroupItems / items,
+            "its group has an impossible size");
+    items *= extent;
+  }
+  for (const std::uint64_t bytes : signature.shared_bytes) {
+    require(bytes >= 1 && bytes <= kMaxElementBytes, "a Shared array has an impossible size");
+  }
+  return static_cast<std::uint32_t>(items);
+}
+
+// What a kernel's entries must agree with.
+struct KernelFacts {
+  std::vector<ParameterKind> slot_kinds;
+  std::uint32_t group_items = 0;
+};
+
+KernelFacts check_kernel(const KernelInfo& kernel) {
   const Signature& signature = kernel.signature;
   require(!signature.name.empty(), "it has no name");
   require(signature.index_rank >= 0 && signature.index_rank <= abi::kMaxRank,
@@ -101,13 +127,15 @@ std::vector<ParameterKind> check_kernel(const KernelInfo& kernel) {
   }
   for (const Site& site : kernel.sites) check_site(site);
 
-  std::vector<ParameterKind> kinds;
-  kinds.reserve(slot_count);
-  for (const Slot& slot : lay_out_arguments(signature).slots) kinds.push_back(slot.kind);
-  return kinds;
+  KernelFacts facts{.group_items = check_group(signature)};
+  facts.slot_kinds.reserve(slot_count);
+  for (const Slot& slot : lay_out_arguments(signature).slots) facts.slot_kinds.push_back(slot.kind);
+  return facts;
 }
 
-void check_entry(const Entry& entry, const std::vector<ParameterKind>& kinds) {
+void check_entry(const Entry& entry, const KernelFacts& kernel) {
+  const std::vector<ParameterKind>& kinds = kernel.slot_kinds;
+  require(entry.group_items == kernel.group_items, "an entry's group is not its kernel's");
   require(!entry.symbol.empty(), "an entry has no symbol");
   require(is_lane_count(entry.lanes), "an entry has an impossible number of lanes");
   require(entry.partial_bytes % sizeof(std::uint64_t) == 0,
@@ -140,10 +168,10 @@ void in_kernel(const std::string& name, const Check& check) {
 void validate_module(const ModuleContents& contents) {
   require(contents.options.lanes == 0 || is_lane_count(contents.options.lanes),
           "its options ask for an impossible number of lanes");
-  std::map<std::string_view, std::vector<ParameterKind>> slot_kinds;
+  std::map<std::string_view, KernelFacts> kernels;
   for (const KernelInfo& kernel : contents.kernels) {
     in_kernel(kernel.signature.name, [&] {
-      require(slot_kinds.emplace(kernel.signature.name, check_kernel(kernel)).second,
+      require(kernels.emplace(kernel.signature.name, check_kernel(kernel)).second,
               "another kernel has the same name");
     });
   }
@@ -152,9 +180,9 @@ void validate_module(const ModuleContents& contents) {
     require(!image.code.empty(), "an image has no code");
     for (const Entry& entry : image.entries) {
       in_kernel(entry.kernel, [&] {
-        const auto kinds = slot_kinds.find(entry.kernel);
-        require(kinds != slot_kinds.end(), "an image has code for it, but it has no signature");
-        check_entry(entry, kinds->second);
+        const auto kernel = kernels.find(entry.kernel);
+        require(kernel != kernels.end(), "an image has code for it, but it has no signature");
+        check_entry(entry, kernel->second);
       });
     }
   }

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <kiln/signature.hpp>
 
@@ -40,6 +40,7 @@ std::string Parameter::type_name() const {
 
 std::string Signature::to_string() const {
   std::string list = index_rank == 0 ? "" : fmt::format("Index<{}>", index_rank);
+  if (has_group()) list = fmt::format("Group<{}>", fmt::join(group, ", "));
   append_parameters(list, parameters);
   return fmt::format("{}({}){}", name, list, result ? " -> " + result->to_string() : "");
 }

@@ -46,6 +46,8 @@ inline constexpr std::uint32_t kVulkanTablesAlignment = 8;
 inline constexpr std::string_view kVulkanFloat64 = "float64";
 /// shaderBufferInt64Atomics.
 inline constexpr std::string_view kVulkanInt64Atomics = "int64-atomics";
+/// shaderSharedInt64Atomics.
+inline constexpr std::string_view kVulkanSharedInt64Atomics = "shared-int64-atomics";
 /// storageBuffer8BitAccess.
 inline constexpr std::string_view kVulkanStorage8 = "int8-storage";
 /// storageBuffer16BitAccess.

@@ -16,6 +16,9 @@ void devices() {
       fmt::print("{}: {}\n", device.id, device.name);
       fmt::print("  driver:         {}\n", device.driver);
       if (device.compute_units != 0) fmt::print("  compute units:  {}\n", device.compute_units);
+      fmt::print("  largest group:  {} items", device.max_group_items);
+      if (device.max_shared_bytes != 0) fmt::print(", {} shared bytes", device.max_shared_bytes);
+      fmt::print("\n");
       fmt::print("  memory:         {:.1f} GiB\n",
                  static_cast<double>(device.memory_bytes) / kGibibyte);
       fmt::print("  targets:        {}\n", fmt::join(device.targets, ", "));

@@ -71,7 +71,8 @@ void add_build(CLI::App& app, kiln::cli::BuildRequest& request) {
       ->required()
       ->type_name("FILE");
   add_list(command, "--target", request.options.targets, "NAME",
-           "host (default), x86-64, x86-64-v2, -v3, -v4 or portable; repeat for several");
+           "host (default), x86-64, x86-64-v2, -v3, -v4, sm_90, gfx942 and the like, vulkan,\n"
+           "wasm32 or portable; repeat for several");
   add_list(command, "--specialize", request.options.specializations, "KERNEL:NAME=VALUE,...",
            "Also make code for these Const values");
   command.add_option("--emit", request.emit, "module (default), or one target's native code alone")

@@ -132,6 +132,7 @@ class HipDriver final : public gpu::Driver {
     chip.info.name = text_at(properties.data());
     chip.info.driver = name();
     chip.info.targets = {target};
+    chip.info.max_shared_bytes = abi::kAmdMaxSharedBytes;
     chip.info.compute_units = attribute(hip::kAttributeMultiprocessors);
     chip.info.dlpack_type = kDlpackRocm;
     chip.limits = {static_cast<std::uint32_t>(attribute(hip::kAttributeWarpSize)), kMaxGrid};

@@ -60,11 +60,13 @@ DeviceInfo describe_host(int threads, const platform::UsableMemory& memory) {
                   .driver = driver_name(),
                   .targets = host.targets(),
                   .memory_bytes = memory.resident_bytes,
+                  .max_allocation_bytes = largest_mapping(),
                   .compute_units = threads,
                   .preference = kPreference,
                   .dlpack_type = kDlpackCpu,
                   .kernels_reach_staging = true,
-                  .commits_on_touch = can_map_lazily()};
+                  .commits_on_touch = can_map_lazily(),
+                  .max_shared_bytes = abi::kCpuMaxSharedBytes};
   if (!host.fingerprint.empty()) {
     info.features.push_back(std::string(abi::kCpuModelFeature) + host.fingerprint);
   }

@@ -50,6 +50,8 @@ Mapping map_lazily(std::uint64_t bytes) {
   return mapping;
 }
 
+std::uint64_t largest_mapping() { return 0; }
+
 bool can_map_lazily() { return true; }
 
 }  // namespace kiln::cpu

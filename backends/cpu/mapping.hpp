@@ -17,7 +17,10 @@ using Mapping = std::unique_ptr<std::byte, Unmap>;
 /// Null if the system refuses. A large mapping is aligned for huge pages, and asks for them.
 Mapping map_pages(std::uint64_t bytes);
 
-/// The same, for memory of which little may be used: the system sets none aside for it.
+/// The most that map_pages() takes, or 0 if only the memory limits it.
+std::uint64_t largest_mapping();
+
+/// Like map_pages(), for memory of which little may be used: the system sets none aside for it.
 Mapping map_lazily(std::uint64_t bytes);
 bool can_map_lazily();
 

@@ -125,6 +125,7 @@ class CudaDriver final : public gpu::Driver {
     chip.info.name = name.data();
     chip.info.driver = fmt::format("CUDA {}.{}", version_ / 1000, version_ % 1000 / 10);
     chip.info.memory_bytes = memory;
+    chip.info.max_shared_bytes = abi::kNvidiaMaxSharedBytes;
     chip.info.compute_units = attribute(kAttributeMultiprocessors);
     chip.info.dlpack_type = kDlpackCuda;
     chip.info.kernels_reach_staging = true;  // Unified addressing maps all pinned memory.

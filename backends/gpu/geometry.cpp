@@ -60,8 +60,13 @@ Pieces::Pieces(const abi::LaunchHeader& whole, int rank, const Occupancy& occupa
       piece_(whole),
       rank_(rank),
       max_blocks_(occupancy.max_blocks),
-      max_grid_(limits.grid),
-      block_(choose_block(items_of(whole, rank), occupancy.block_threads, limits)) {
+      group_threads_(occupancy.group_threads),
+      max_grid_(limits.grid) {
+  if (group_threads_ == 0) {
+    block_ = choose_block(items_of(whole, rank), occupancy.block_threads, limits);
+  } else {  // AMD counts a grid's threads in 32 bits.
+    max_grid_.x = std::min<std::uint32_t>(max_grid_.x, kMaxPieceExtent / group_threads_);
+  }
   if (count) {
     fit_list(*count, occupancy);
     return;
@@ -83,7 +88,7 @@ Pieces::Pieces(const abi::LaunchHeader& whole, int rank, const Occupancy& occupa
 }
 
 void Pieces::fit_list(const ListCount& count, const Occupancy& occupancy) {
-  block_ = {occupancy.block_threads};
+  block_ = {group_threads_ != 0 ? group_threads_ : occupancy.block_threads};
   const double wanted = std::ceil(count_of(items_of(whole_, rank_)) * count.most / block_.x);
   const std::uint32_t resident = std::max(occupancy.resident_threads / block_.x, 1U);
   const std::uint32_t most = std::min(max_blocks_ != 0 ? max_blocks_ : resident, max_grid_.x);

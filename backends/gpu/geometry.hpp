@@ -32,6 +32,8 @@ struct Occupancy {
   /// The most items that a thread of such a kernel may step over. 0 for any number.
   std::uint32_t max_steps = 0;
   std::uint32_t resident_threads = 0;  ///< Those that the device runs at once.
+  /// The items of a kernel's Group, which make a block. With it, the range counts groups.
+  std::uint32_t group_threads = 0;
 };
 
 /// The pieces of a range that is not empty, each of which one grid covers. Nearly all have one.
@@ -42,7 +44,7 @@ class Pieces {
          const std::optional<ListCount>& count = {});
 
   const abi::LaunchHeader& header() const { return piece_; }
-  const Dim3& block() const { return block_; }
+  Dim3 block() const { return group_threads_ != 0 ? Dim3{group_threads_} : block_; }
   Dim3 grid() const { return list_grid_ ? *list_grid_ : grid_for(piece_); }
 
   /// Moves to the next piece, unless this is the last.
@@ -57,8 +59,9 @@ class Pieces {
   abi::LaunchHeader piece_;
   int rank_;
   std::uint32_t max_blocks_;
+  std::uint32_t group_threads_;
   Dim3 max_grid_;
-  Dim3 block_;
+  Dim3 block_;  // The part of the range that a block covers.
   std::optional<Dim3> list_grid_;
   std::array<std::int64_t, abi::kMaxRank> steps_{};
 };

@@ -52,10 +52,11 @@ Occupancy find_occupancy(Context& context, Handle function, const Entry& entry) 
   const std::uint32_t block_threads = std::clamp(
       std::bit_floor(best), context.chip().limits.wave_threads, abi::kGpuMaxBlockThreads);
   // As many blocks as run at once: any more would only add atomics.
-  const std::uint32_t resident = static_cast<std::uint32_t>(blocks) * best / block_threads;
+  const std::uint32_t used = entry.group_items != 0 ? entry.group_items : block_threads;
+  const std::uint32_t resident = static_cast<std::uint32_t>(blocks) * best / used;
   return {.block_threads = block_threads,
           .max_blocks = entry.partial_bytes != 0 ? std::max(resident, 1U) : 0,
-          .resident_threads = resident * block_threads};
+          .resident_threads = resident * used};
 }
 
 Handle address_of(const Location& location) {
@@ -88,6 +89,7 @@ LoadedImage load_image(Context& context, const Image& image, bool repeatable) {
     } else {
       kernel.occupancy = find_occupancy(context, kernel.function, entry);
     }
+    kernel.occupancy.group_threads = entry.group_items;
     loaded.kernels.push_back(kernel);
   }
   return loaded;

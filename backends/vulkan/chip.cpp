@@ -45,8 +45,8 @@ Features choose_features(const InstanceApi& api, VkPhysicalDevice handle,
   using V12 = VkPhysicalDeviceVulkan12Features;
   for (const auto member :
        {&V12::bufferDeviceAddress, &V12::hostQueryReset, &V12::shaderBufferInt64Atomics,
-        &V12::shaderInt8, &V12::shaderSubgroupExtendedTypes, &V12::storageBuffer8BitAccess,
-        &V12::timelineSemaphore}) {
+        &V12::shaderInt8, &V12::shaderSharedInt64Atomics, &V12::shaderSubgroupExtendedTypes,
+        &V12::storageBuffer8BitAccess, &V12::timelineSemaphore}) {
     chosen.v12.*member = offered.v12.*member;
   }
   using Atomics = VkPhysicalDeviceShaderAtomicFloatFeaturesEXT;
@@ -76,6 +76,7 @@ std::vector<std::string> feature_names(const Features& features, const Propertie
   };
   add(abi::kVulkanFloat64, features.core.features.shaderFloat64);
   add(abi::kVulkanInt64Atomics, features.v12.shaderBufferInt64Atomics);
+  add(abi::kVulkanSharedInt64Atomics, features.v12.shaderSharedInt64Atomics);
   add(abi::kVulkanStorage8, features.v12.storageBuffer8BitAccess);
   add(abi::kVulkanStorage16, features.v11.storageBuffer16BitAccess);
   add(abi::kVulkanFloat32AtomicAdd, features.atomic_float.shaderBufferFloat32AtomicAdd);
@@ -194,6 +195,9 @@ Chip describe(const InstanceApi& api, VkPhysicalDevice handle) {
   info.max_allocation_bytes =
       std::min(properties.v11.maxMemoryAllocationSize, properties.buffers.maxBufferSize) -
       kAllocationSlack;
+  info.max_group_items = std::min({info.max_group_items, core.limits.maxComputeWorkGroupInvocations,
+                                   core.limits.maxComputeWorkGroupSize[0]});
+  info.max_shared_bytes = core.limits.maxComputeSharedMemorySize;
   info.preference = chip.unusable.empty() ? preference_of(chip) : 0;
   chip.identity =
       fmt::format("{} {} {} {} {} {:02x}", info.name, info.driver, core.vendorID, core.deviceID,

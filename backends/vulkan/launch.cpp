@@ -27,11 +27,13 @@ std::uint32_t block_threads(const VkPhysicalDeviceLimits& limits) {
 
 gpu::Occupancy occupancy_of(const Chip& chip, const Entry& entry, const VulkanBuild& build,
                             bool repeatable) {
-  gpu::Occupancy occupancy{block_threads(chip.limits)};
+  gpu::Occupancy occupancy{.block_threads = block_threads(chip.limits),
+                           .group_threads = entry.group_items};
   // A software driver pays for each thread, also where a list leaves it nothing to do.
   const std::uint32_t blocks =
       chip.software && entry.variant.listed ? kSoftwareListBlocks : kReductionBlocks;
-  occupancy.resident_threads = blocks * occupancy.block_threads;
+  occupancy.resident_threads =
+      blocks * (entry.group_items != 0 ? entry.group_items : occupancy.block_threads);
   if (entry.partial_bytes == 0) return occupancy;
   occupancy.max_blocks = blocks;
   if (!chip.has(abi::kVulkanLongLoops)) {
@@ -132,7 +134,8 @@ bool Launch::add_piece(CommandList& commands) {
     launch.header.extent[0] = static_cast<std::int64_t>(grid.count());
     finish = invoke(*kernel_.finish, {kernel_.occupancy.block_threads}, launch, commands);
   }
-  commands.dispatch(items, grid, items_in(pieces_.header()));
+  commands.dispatch(items, grid,
+                    items_in(pieces_.header()) * std::max(kernel_.occupancy.group_threads, 1U));
   if (finish) commands.dispatch(*finish, {}, grid.count());
   return pieces_.advance();
 }

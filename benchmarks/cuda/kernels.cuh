@@ -2,19 +2,21 @@
 // has the name of the kernel in benchmarks/kernels/ whose twin it is.
 #pragma once
 
-#include "benchmarks/problem.hpp"
+#include "benchmarks/algorithm_problem.hpp"
 
 using kiln::bench::kEscapeLimit;
 using kiln::bench::kLaunchElements;
+using kiln::bench::kMatmulTile;
 using kiln::bench::Size;
 
 // Sizes are constants, as in openmp.cpp. The quick ones are those of kiln-bench --quick.
 #ifdef QUICK_SIZES
 constexpr Size kTriad{4099, 3}, kDot{4099, 3}, kHeat{21, 3}, kNbody{131, 3}, kMandelbrot{21, 3};
-constexpr Size kLognormal{4099, 3}, kMpm{30, 31}, kLaunch{10, 3};
+constexpr Size kLognormal{4099, 3}, kMpm{30, 31}, kLaunch{10, 3}, kMatmul{32, 3};
 #else
 constexpr Size kTriad{1 << 25, 21}, kDot{1 << 24, 21}, kHeat{256, 21}, kNbody{8192, 11};
 constexpr Size kMandelbrot{2048, 7}, kLognormal{1 << 22, 21}, kMpm{256, 301}, kLaunch{1000, 11};
+constexpr Size kMatmul = kiln::bench::kMatmulFull;
 #endif
 
 constexpr int kWarp = 32;
@@ -109,6 +111,22 @@ extern "C" __global__ void lognormal(float* __restrict__ out, const float* __res
 extern "C" __global__ void bump(float* __restrict__ y) {
   const int i = thread_x();
   if (i < kLaunchElements) y[i] += 1;
+}
+
+extern "C" __global__ void matmul(float* __restrict__ c, const float* __restrict__ a,
+                                  const float* __restrict__ b) {
+  constexpr int n = kMatmul.n;
+  __shared__ float a_tile[kMatmulTile][kMatmulTile], b_tile[kMatmulTile][kMatmulTile];
+  const int row = thread_y(), column = thread_x(), y = threadIdx.y, x = threadIdx.x;
+  float sum = 0;
+  for (int first = 0; first < n; first += kMatmulTile) {
+    a_tile[y][x] = a[row * n + first + x];
+    b_tile[y][x] = b[(first + y) * n + column];
+    __syncthreads();
+    for (int k = 0; k < kMatmulTile; ++k) sum += a_tile[y][k] * b_tile[k][x];
+    __syncthreads();
+  }
+  c[row * n + column] = sum;
 }
 
 constexpr int kSide = kMpm.n;

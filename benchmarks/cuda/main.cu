@@ -1,96 +1,21 @@
-// The workloads of baselines/openmp.cpp in plain CUDA C++.
+// The workloads of baselines/openmp.cpp, and matmul, in plain CUDA C++.
 //
 //   cuda [--device=N] [WORKLOAD...]    one JSON line each: median seconds and check value
-#include <algorithm>
-#include <chrono>
-#include <cstdio>
 #include <memory>
-#include <stdexcept>
-#include <string>
 #include <vector>
 
 #include "benchmarks/cuda/kernels.cuh"
+#include "benchmarks/cuda/peer.cuh"
 
 namespace {
 
 using kiln::bench::uniform;
-
-struct Result {
-  double seconds;
-  double check;
-};
-
-void require(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
-}
-
-int device = 0;
-cudaStream_t queue;
-
-void finish() {
-  require(cudaGetLastError());
-  require(cudaStreamSynchronize(queue));
-}
-
-// An array on the device.
-template <class T>
-class Array {
- public:
-  explicit Array(std::size_t size) : Array(std::vector<T>(size)) {}
-  explicit Array(const std::vector<T>& values) : size_(values.size()) {
-    require(cudaMalloc(&data_, bytes()));
-    require(cudaMemcpyAsync(data_, values.data(), bytes(), cudaMemcpyHostToDevice, queue));
-    finish();
-  }
-  Array(const Array&) = delete;
-  Array& operator=(const Array&) = delete;
-  ~Array() { cudaFree(data_); }
-
-  operator T*() const { return data_; }
-  template <class Record>
-  Record* as() const {
-    return reinterpret_cast<Record*>(data_);
-  }
-
-  void clear() { require(cudaMemsetAsync(data_, 0, bytes(), queue)); }
-  void read(T* to) const {
-    require(cudaMemcpyAsync(to, data_, bytes(), cudaMemcpyDeviceToHost, queue));
-  }
-  std::vector<T> values() const {
-    std::vector<T> all(size_);
-    read(all.data());
-    finish();
-    return all;
-  }
-
- private:
-  std::size_t bytes() const { return size_ * sizeof(T); }
-
-  std::size_t size_;
-  T* data_ = nullptr;
-};
 
 template <class T>
 Array<T> stream(int size, std::uint32_t salt) {
   std::vector<T> values(size);
   for (int i = 0; i < size; ++i) values[i] = uniform(i, salt);
   return Array<T>(values);
-}
-
-// Runs `step` and waits, once to warm up and `runs` times more; returns the median time.
-template <class Step>
-double median_seconds(int runs, Step step) {
-  step();
-  finish();
-  std::vector<double> times(runs);
-  for (double& time : times) {
-    const auto start = std::chrono::steady_clock::now();
-    step();
-    finish();
-    time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  }
-  std::sort(times.begin(), times.end());
-  return times[runs / 2];
 }
 
 template <class T>
@@ -201,46 +126,26 @@ Result run_launch() {
   return {median_seconds(kLaunch.runs, step) / kLaunch.n, mean_square(y)};
 }
 
-struct Workload {
-  const char* name;
-  Result (*run)();
-};
-
-constexpr Workload kWorkloads[] = {{"triad", run_triad},
-                                   {"dot", run_dot},
-                                   {"heat", run_heat},
-                                   {"nbody", run_nbody},
-                                   {"mandelbrot", run_mandelbrot},
-                                   {"lognormal", run_lognormal},
-                                   {"mpm", run_mpm},
-                                   {"launch", run_launch}};
-
-Workload find_workload(const std::string& name) {
-  for (const Workload& workload : kWorkloads) {
-    if (workload.name == name) return workload;
-  }
-  throw std::runtime_error("no workload is named '" + name + "'");
+Result run_matmul() {
+  constexpr int n = kMatmul.n;
+  const Array<float> c(n * n), a(kiln::bench::matmul_factor(n, 24)),
+      b(kiln::bench::matmul_factor(n, 25));
+  const dim3 block(kMatmulTile, kMatmulTile), grid(n / kMatmulTile, n / kMatmulTile);
+  const auto step = [&] { matmul<<<grid, block, 0, queue>>>(c, a, b); };
+  return {median_seconds(kMatmul.runs, step), mean_square(c)};
 }
 
 }  // namespace
 
-int main(int argc, char** argv) try {
-  std::vector<Workload> chosen;
-  for (int i = 1; i < argc; ++i) {
-    if (std::sscanf(argv[i], "--device=%d", &device) != 1) chosen.push_back(find_workload(argv[i]));
-  }
-  if (chosen.empty()) chosen.assign(std::begin(kWorkloads), std::end(kWorkloads));
-
-  require(cudaSetDevice(device));
-  require(cudaStreamCreateWithFlags(&queue, cudaStreamNonBlocking));
-  for (const Workload& workload : chosen) {
-    const Result result = workload.run();
-    std::printf("{\"workload\": \"%s\", \"seconds\": %.6g, \"check\": %.9g}\n", workload.name,
-                result.seconds, result.check);
-  }
-  require(cudaStreamDestroy(queue));
-  require(cudaDeviceReset());
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "cuda: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return run_peer({{"triad", run_triad},
+                   {"dot", run_dot},
+                   {"heat", run_heat},
+                   {"nbody", run_nbody},
+                   {"mandelbrot", run_mandelbrot},
+                   {"lognormal", run_lognormal},
+                   {"mpm", run_mpm},
+                   {"launch", run_launch},
+                   {"matmul", run_matmul}},
+                  argc, argv);
 }

@@ -103,6 +103,14 @@ KilnStatus kiln_launch_active(KilnKernel* kernel, KilnField* field, int level,
   });
 }
 
+KilnStatus kiln_launch_counted(KilnKernel* kernel, KilnTensor* items, const KilnValue* arguments,
+                               size_t count) {
+  return guarded([&] {
+    detail::call_kernel(get(kernel), CountedRange(get(items)),
+                        Arguments(arguments, count).values());
+  });
+}
+
 KilnStatus kiln_kernel_function(KilnKernel* kernel, const KilnRange* range, KilnFunction** out) {
   return create(out, [&] {
     return range != nullptr ? get(kernel).function(range_of(*range)) : get(kernel).function();

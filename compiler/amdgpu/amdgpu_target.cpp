@@ -48,20 +48,21 @@ class AmdgpuShim final : public GpuShim {
     if (isa_.Major < kFirstWithShuffles) return 1;  // Each thread then goes through shared memory.
     return has_wide_waves() ? 64 : 32;
   }
+  std::uint64_t max_shared_bytes() const override { return abi::kAmdMaxSharedBytes; }
   llvm::SyncScope::ID device_scope(llvm::LLVMContext& context) const override {
     return context.getOrInsertSyncScopeID("agent");
   }
 
   llvm::Function* start_kernel(llvm::IRBuilder<>& builder, llvm::Module& module,
-                               const std::string& name, llvm::Type* parameter) const override {
+                               const std::string& name, llvm::Type* parameter,
+                               unsigned threads) const override {
     llvm::Function* kernel = start_function(
         builder, module,
         llvm::FunctionType::get(builder.getVoidTy(), builder.getPtrTy(kConstantSpace), false),
         name);
     kernel->setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
     kernel->setVisibility(llvm::GlobalValue::ProtectedVisibility);
-    kernel->addFnAttr("amdgpu-flat-work-group-size",
-                      "1," + std::to_string(abi::kGpuMaxBlockThreads));
+    kernel->addFnAttr("amdgpu-flat-work-group-size", "1," + std::to_string(threads));
     kernel->addFnAttr("uniform-work-group-size", "true");
     llvm::AttrBuilder attributes(module.getContext());
     attributes.addByRefAttr(parameter).addAlignmentAttr(sizeof(std::uint64_t));

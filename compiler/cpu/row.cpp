@@ -2,6 +2,7 @@
 
 #include <llvm/IR/Module.h>
 
+#include "compiler/cpu/groups.hpp"
 #include "compiler/cpu/lanes/lanes.hpp"
 #include "compiler/cpu/near_cells.hpp"
 #include "compiler/item.hpp"
@@ -113,6 +114,7 @@ Row add_row(llvm::Function& item, const Signature& signature, int lanes, const C
     arguments[rank - 1] = along;
     index.assign(arguments.begin(), arguments.begin() + rank);
     make_index_whole(builder, item, *row, index);
+    add_group_origin(builder, item, *row, index);
     call = builder.CreateCall(&item, arguments);
     Value* following = builder.CreateNSWAdd(along, builder.getInt64(1));
     along->addIncoming(first, before);

@@ -20,7 +20,8 @@ using llvm::AtomicRMWInst;
 using llvm::Instruction;
 
 bool is_update(const Instruction& instruction) {
-  return llvm::isa<AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction);
+  return llvm::isa<AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction) &&
+         llvm::getAtomicSyncScopeID(&instruction) != llvm::SyncScope::SingleThread;
 }
 
 // How a copy that `update` has worked on is merged, if it can be.
@@ -56,8 +57,8 @@ std::optional<Accumulation> accumulation_of(const AtomicRMWInst& update) {
 // What an item does with the addresses that it derives from one view.
 class ViewUses {
  public:
-  explicit ViewUses(llvm::Argument& view) {
-    addresses_.insert(&view);
+  ViewUses(llvm::ArrayRef<llvm::Function*> pieces, unsigned position) {
+    for (llvm::Function* piece : pieces) addresses_.insert(piece->getArg(position));
     // NOLINTNEXTLINE(modernize-loop-convert): the set grows meanwhile.
     for (std::size_t next = 0; next < addresses_.size(); ++next) {
       for (const llvm::Use& use : addresses_[next]->uses()) visit(use);
@@ -185,21 +186,26 @@ void split_pair_phis(llvm::Function& item) {
 
 }  // namespace
 
-ScatterPlan plan_scatter(llvm::Function& item, const Signature& signature, const Variant& variant) {
+ScatterPlan plan_scatter(llvm::ArrayRef<llvm::Function*> pieces, const Signature& signature,
+                         const Variant& variant) {
   ScatterPlan plan;
-  plan.has_atomics = llvm::any_of(llvm::instructions(item), is_update);
+  plan.has_atomics = llvm::any_of(pieces, [](const llvm::Function* piece) {
+    return llvm::any_of(llvm::instructions(piece), is_update);
+  });
   if (!plan.has_atomics) return plan;
 
   llvm::DenseMap<const Instruction*, abi::CpuMode> bits;
-  const llvm::DominatorTree dominators(item);
+  const llvm::DominatorTree dominators(*pieces.front());
+  const auto is_always_made = [&](const Instruction* update) {
+    return pieces.size() > 1 || is_certain(*update, dominators);  // For pieces, it is a guess.
+  };
   const ArgumentLayout layout = lay_out_arguments(signature);
   unsigned position = signature.index_rank;
   for (std::size_t i = 0; i < layout.slots.size(); ++i) {
     const Slot& slot = layout.slots[i];
-    llvm::Argument& address = *item.getArg(position);
-    position += parameter_count(slot);
+    const unsigned address = std::exchange(position, position + parameter_count(slot));
     if (slot.kind != ParameterKind::view) continue;
-    const ViewUses uses(address);
+    const ViewUses uses(pieces, address);
     if (!uses.is_updated()) continue;
     const char* obstacle = uses.obstacle();
     if (obstacle == nullptr && !(slot.writable && assumptions_of(variant, i).unaliased)) {
@@ -223,18 +229,19 @@ ScatterPlan plan_scatter(llvm::Function& item, const Signature& signature, const
     plan.views.push_back(
         {.offset = slot.offset,
          .element_bytes = static_cast<std::uint32_t>(slot.element.size()),
-         .certain_updates = static_cast<std::uint32_t>(llvm::count_if(
-             uses.accumulations(),
-             [&](const Instruction* update) { return is_certain(*update, dominators); })),
+         .certain_updates =
+             static_cast<std::uint32_t>(llvm::count_if(uses.accumulations(), is_always_made)),
          .rank = static_cast<std::uint8_t>(slot.rank),
          .accumulation = accumulation_of(first).value_or(Accumulation::add),
          .number_bytes = static_cast<std::uint16_t>(first.getType()->getScalarSizeInBits() / 8)});
   }
   plan.accumulations = bits.size();
-  for (const Group& group : find_groups(item, bits)) {
-    add_twins(group, item.getArg(item.arg_size() - 1));
+  for (llvm::Function* piece : pieces) {
+    for (const Group& group : find_groups(*piece, bits)) {
+      add_twins(group, piece->getArg(piece->arg_size() - 1));
+    }
+    split_pair_phis(*piece);
   }
-  split_pair_phis(item);
   return plan;
 }
 

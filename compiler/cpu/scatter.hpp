@@ -1,6 +1,8 @@
 // Atomics that become plain arithmetic wherever a thread has the memory to itself.
 #pragma once
 
+#include <llvm/ADT/ArrayRef.h>
+
 #include <kiln/image.hpp>
 #include <kiln/signature.hpp>
 #include <string>
@@ -25,8 +27,9 @@ struct ScatterPlan {
 };
 
 /// Makes each atomic update branch on the item's last parameter, an abi::CpuMode, to a twin whose
-/// scope is a single thread.
-ScatterPlan plan_scatter(llvm::Function& item, const Signature& signature, const Variant& variant);
+/// scope is a single thread. `pieces` has the item, or the pieces that it was cut into.
+ScatterPlan plan_scatter(llvm::ArrayRef<llvm::Function*> pieces, const Signature& signature,
+                         const Variant& variant);
 
 /// Turns the twins into plain loads and stores. Lanes may collide, so this must follow vectorising.
 void lower_single_thread_atomics(llvm::Function& function);

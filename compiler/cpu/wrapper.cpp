@@ -2,6 +2,7 @@
 
 #include <llvm/IR/Module.h>
 
+#include "compiler/cpu/groups.hpp"
 #include "compiler/cpu/list_loops.hpp"
 #include "compiler/cpu/math/inline_math.hpp"
 #include "compiler/cpu/row_versions.hpp"
@@ -12,6 +13,7 @@
 #include "compiler/passes/reductions.hpp"
 #include "compiler/passes/reports.hpp"
 #include "compiler/passes/specialise.hpp"
+#include "image/shared_memory.hpp"
 
 namespace kiln::compiler {
 namespace {
@@ -32,7 +34,7 @@ llvm::Function& prepare_item(llvm::Module& module, const Signature& signature,
   llvm::Function* copy = &copy_of(*module.getFunction(item_symbol(signature.name)));
   if (!tools.options.debug) {
     specialise_item(*copy, signature, variant, tools.optimizer, tools.library);
-    copy = &near.rewrite(*copy, signature, variant, tools);
+    if (!signature.has_group()) copy = &near.rewrite(*copy, signature, variant, tools);
   }
   llvm::Function& item = *copy;
   if ((remove_field_marks(item) || near.has_box_item()) && !tools.options.debug) {
@@ -41,7 +43,7 @@ llvm::Function& prepare_item(llvm::Module& module, const Signature& signature,
   if (has_fma && tools.options.fast_math && inline_math(item) && !tools.options.debug) {
     tools.optimizer.run(item, "early-cse");
   }
-  return *add_mode_parameter(item);
+  return item;
 }
 
 class WrapperBuilder {
@@ -53,7 +55,6 @@ class WrapperBuilder {
         entry_(entry),
         tools_(tools),
         layout_(lay_out_arguments(signature)),
-        item_(prepare_item(module, signature, entry.variant, tools, near_)),
         builder_(module.getContext()) {
     for (const Slot& slot : layout_.slots) {
       if (!slot.is_reduction()) continue;
@@ -63,15 +64,10 @@ class WrapperBuilder {
   }
 
   void build() {
-    const ItemCost cost = estimate_cost(item_);
-    const AccessPattern pattern = entry_.variant.listed
-                                      ? AccessPattern{}
-                                      : find_access_pattern(item_, signature_, entry_.variant);
-    scatter_ = plan_scatter(item_, signature_, entry_.variant);
-    row_ = add_scatter_row(item_, signature_, scatter_, pattern, cost, tools_);
-    if (!scatter_.has_atomics && !tools_.sandboxed) {
-      streamed_bytes_ = add_streaming(row_, item_, signature_, pattern, cost, tools_);
-    }
+    llvm::Function& item = prepare_item(module_, signature_, entry_.variant, tools_, near_);
+    AccessPattern pattern;
+    const ItemCost cost =
+        signature_.has_group() ? add_groups(item) : add_items(*add_mode_parameter(item), pattern);
     entry_.lanes = row_.lanes;
     llvm::append_range(entry_.notes, row_.notes);
     if (!tools_.sandboxed) llvm::append_range(entry_.notes, scatter_.notes);
@@ -102,6 +98,29 @@ class WrapperBuilder {
     const Slot* slot;
     std::uint64_t offset;  // Within a partial.
   };
+
+  ItemCost add_items(llvm::Function& item, AccessPattern& pattern) {
+    const ItemCost cost = estimate_cost(item);
+    if (!entry_.variant.listed) pattern = find_access_pattern(item, signature_, entry_.variant);
+    scatter_ = plan_scatter(&item, signature_, entry_.variant);
+    row_ = add_scatter_row(item, signature_, scatter_, pattern, cost, tools_);
+    if (!scatter_.has_atomics && !tools_.sandboxed) {
+      streamed_bytes_ = add_streaming(row_, item, signature_, pattern, cost, tools_);
+    }
+    return cost;
+  }
+
+  ItemCost add_groups(llvm::Function& item) {
+    GroupRow groups = add_group_row(item, signature_, entry_.variant, tools_);
+    row_ = std::move(groups.row);
+    scatter_ = std::move(groups.scatter);
+    entry_.group_items = static_cast<std::uint32_t>(signature_.group.count());
+    entry_.shared_bytes = shared_array_bytes(signature_);
+    const std::uint32_t items = entry_.variant.listed ? 1 : entry_.group_items;
+    for (abi::AccumulatedView& view : scatter_.views) view.certain_updates *= items;
+    groups.cost.instructions = llvm::SaturatingMultiply(groups.cost.instructions, items);
+    return groups.cost;
+  }
 
   llvm::Constant* list_accumulated_views() {
     static_assert(std::has_unique_object_representations_v<abi::AccumulatedView>);
@@ -241,7 +260,8 @@ class WrapperBuilder {
 
   // The last of `arguments` is the mode.
   void emit_list(Value* header, Value* first, Value* last, llvm::ArrayRef<Value*> arguments) {
-    const ListReader list(builder_, header, 0, signature_.index_rank, entry_.variant);
+    ListReader list(builder_, header, 0, signature_.index_rank, entry_.variant);
+    list.join_boxes_in_a_row();
     emit_list_loops(
         builder_, list, near_, first, last, arguments,
         [&](llvm::ArrayRef<Value*> index, Value* end, llvm::ArrayRef<Value*> near) {
@@ -253,13 +273,26 @@ class WrapperBuilder {
         });
   }
 
+  void emit_counted_groups(Value* header, Value* first, Value* last,
+                           llvm::ArrayRef<Value*> arguments) {
+    const auto groups_before = [&](Value* item) {
+      return builder_.CreateUDiv(
+          builder_.CreateAdd(item, builder_.getInt64(entry_.group_items - 1)),
+          builder_.getInt64(entry_.group_items));
+    };
+    std::vector<Value*> all{header, groups_before(last), groups_before(first)};
+    llvm::append_range(all, arguments);
+    builder_.CreateCall(row_.function, all);
+  }
+
   // void (arguments, first, last, the item's arguments...). The loops have a function of their own
   // so that `noalias` on its parameters holds across work items, not just within one.
   llvm::Function* build_loops() {
     constexpr unsigned kOwnParameters = 3;
     std::vector<llvm::Type*> types{builder_.getPtrTy(), builder_.getInt64Ty(),
                                    builder_.getInt64Ty()};
-    llvm::append_range(types, item_.getFunctionType()->params().drop_front(signature_.index_rank));
+    llvm::append_range(types, row_.function->getFunctionType()->params().drop_front(
+                                  kRowParameters + signature_.index_rank));
     types.erase(types.end() - 1 - near_.parameter_count(), types.end() - 1);
     llvm::Function* loops = start(".loops", types);
     // Struct arguments point into the block too.
@@ -269,7 +302,9 @@ class WrapperBuilder {
 
     const std::vector<Value*> arguments(llvm::pointer_iterator(loops->arg_begin() + kOwnParameters),
                                         llvm::pointer_iterator(loops->arg_end()));
-    if (entry_.variant.listed) {
+    if (entry_.variant.listed && signature_.has_group()) {
+      emit_counted_groups(loops->getArg(0), loops->getArg(1), loops->getArg(2), arguments);
+    } else if (entry_.variant.listed) {
       emit_list(loops->getArg(0), loops->getArg(1), loops->getArg(2), arguments);
     } else {
       emit_loops(loops->getArg(0), loops->getArg(1), loops->getArg(2), arguments);
@@ -358,7 +393,6 @@ class WrapperBuilder {
   const CpuTools& tools_;
   ArgumentLayout layout_;
   NearCells near_;
-  llvm::Function& item_;
   llvm::IRBuilder<> builder_;
   std::vector<Reduction> reductions_;
   std::uint64_t partial_bytes_ = 0;

@@ -27,7 +27,10 @@ class ItemBuilder {
       result = allocate(signature.result->size(), signature.result->scalar.alignment);
     }
     if (callee_.hasStructRetAttr()) arguments_.push_back(result);
-    if (signature.index_rank != 0) {
+    llvm::Argument* shared = nullptr;
+    if (signature.has_group()) {
+      shared = pass_group();
+    } else if (signature.index_rank != 0) {
       llvm::Value* index = allocate(kWord * signature.index_rank, kWord);
       store_words(index, signature.index_rank);
       pass(index);
@@ -36,6 +39,7 @@ class ItemBuilder {
     std::size_t slot = 0;
     for (const ParameterObject& object : kernel_.objects) {
       llvm::Value* memory = allocate(object.size, object.alignment);
+      if (object.is_shared) store(shared++, memory);
       for (const std::uint64_t offset : object.slot_offsets) {
         store_slot(at_offset(builder_, memory, offset), layout.slots[slot], slot);
         ++slot;
@@ -98,6 +102,18 @@ class ItemBuilder {
     store(builder_.getInt64(label), at_offset(builder_, to, kWord));
     store_words(at_offset(builder_, to, 2 * kWord), slot.rank);
     store_words(at_offset(builder_, to, (2 + slot.rank) * kWord), slot.rank);
+  }
+
+  // Returns the parameter of the first Shared array.
+  llvm::Argument* pass_group() {
+    const int rank = kernel_.signature.index_rank;
+    llvm::Argument* item = next_;
+    llvm::Value* group = allocate(4 * kWord * rank, kWord);
+    store_words(group, rank);
+    next_ = item + GroupParameters(kernel_.signature).first;
+    store_words(at_offset(builder_, group, kWord * rank), 3 * rank);
+    pass(group);
+    return std::exchange(next_, item + rank);
   }
 
   // Structs and references go by address on the portable target, and scalars by value.

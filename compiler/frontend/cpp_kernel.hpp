@@ -20,12 +20,13 @@ struct ParameterObject {
   std::uint64_t size = 0;
   std::uint64_t alignment = 1;
   std::vector<std::uint64_t> slot_offsets;  ///< Where each of its slots lies within it.
+  bool is_shared = false;                   ///< A Shared array, which has no slot.
 };
 
 struct CppKernel {
   std::string symbol;
   Signature signature;
-  std::vector<ParameterObject> objects;  ///< One for each of signature.parameters.
+  std::vector<ParameterObject> objects;  ///< One for each parameter after the index.
 };
 
 /// Fills in `kernel`, but for its symbol. Reports what is wrong through Clang's diagnostics.

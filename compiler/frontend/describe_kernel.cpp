@@ -30,6 +30,15 @@ int number_argument(const Instance& instance, unsigned position) {
   return static_cast<int>(instance.getTemplateArgs()[position].getAsIntegral().getExtValue());
 }
 
+// The last template parameter of a Group or a Shared.
+Shape extent_arguments(const Instance& instance) {
+  Shape extents;
+  for (const auto& extent : instance.getTemplateArgs().asArray().back().pack_elements()) {
+    extents.push_back(extent.getAsIntegral().getExtValue());
+  }
+  return extents;
+}
+
 struct Member {
   std::string name;
   QualType type;
@@ -186,6 +195,9 @@ class Describer {
   // Checks that host and device can share `type`, and folds its scalars into `digest`. Returns
   // false where they are not known one by one.
   bool fold_scalars(QualType type, std::uint64_t& digest) {
+    if (as_kiln(type, "Group") != nullptr || as_kiln(type, "Shared") != nullptr) {
+      complain(quoted(type) + " can only be a kernel's own parameter, and not a member of one");
+    }
     if (const std::optional<DataType> found = scalar(type)) {
       digest = DataType::add_member(digest, *found);
       return true;
@@ -309,6 +321,17 @@ class Describer {
     return described;
   }
 
+  void add_shared(const Instance& shared, Signature& signature) {
+    constexpr std::uint64_t kMostBytes = std::uint64_t{1} << 30U;
+    if (!signature.has_group()) complain("a Shared array needs a Group as the first parameter");
+    std::uint64_t bytes = size_of(type_argument(shared));
+    for (const std::int64_t extent : extent_arguments(shared)) {
+      bytes = llvm::SaturatingMultiply(bytes, static_cast<std::uint64_t>(extent));
+    }
+    if (bytes > kMostBytes) complain("this Shared array has over 1 GiB, and no device has that");
+    signature.shared_bytes.push_back(bytes);
+  }
+
   void add_parameter(const clang::ParmVarDecl& declared, CppKernel& kernel) {
     location_ = declared.getLocation();
     const QualType type = declared.getType().getNonReferenceType();
@@ -325,9 +348,21 @@ class Describer {
       kernel.signature.index_rank = number_argument(*index, 0);
       return;
     }
-    std::string name = declared.getNameAsString();
-    if (name.empty()) name = "argument" + std::to_string(kernel.objects.size());
+    if (const Instance* group = as_kiln(type, "Group"); group != nullptr) {
+      if (position != 0) complain("a Group can only be a kernel's first parameter");
+      kernel.signature.group = extent_arguments(*group);
+      kernel.signature.index_rank = kernel.signature.group.rank();
+      return;
+    }
     ParameterObject object{size_of(type), alignment_of(type), {}};
+    if (const Instance* shared = as_kiln(type, "Shared"); shared != nullptr) {
+      add_shared(*shared, kernel.signature);
+      object.is_shared = true;
+      kernel.objects.push_back(std::move(object));
+      return;
+    }
+    std::string name = declared.getNameAsString();
+    if (name.empty()) name = "argument" + std::to_string(kernel.signature.parameters.size());
     kernel.signature.parameters.push_back(parameter({name, type, 0}, object.slot_offsets));
     kernel.objects.push_back(std::move(object));
   }

@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Module.h>
 
-#include "compiler/gpu/control_flow.hpp"
+#include "compiler/passes/control_flow.hpp"
 #include "compiler/passes/reductions.hpp"
 #include "image/gpu_abi.hpp"
 
@@ -71,6 +71,19 @@ void combine_atomically(llvm::IRBuilder<>& builder, const GpuShim& shim, const S
   builder.CreateAtomicRMW(operation, target, value, {}, AtomicOrdering::Monotonic, scope);
 }
 
+Value* exchange_number(llvm::IRBuilder<>& builder, const GpuShim& shim, Value* value, Value* lane,
+                       unsigned distance) {
+  llvm::Type* bits = builder.getIntNTy(value->getType()->getScalarSizeInBits());
+  Value* whole = builder.CreateBitCast(value, bits);
+  Value* other = llvm::ConstantInt::get(bits, 0);
+  for (unsigned shift = 0; shift < bits->getIntegerBitWidth(); shift += kShuffleBits) {
+    Value* word = builder.CreateZExtOrTrunc(builder.CreateLShr(whole, shift), builder.getInt32Ty());
+    word = builder.CreateZExtOrTrunc(shim.exchange(builder, word, lane, distance), bits);
+    other = builder.CreateOr(other, builder.CreateShl(word, shift));
+  }
+  return builder.CreateBitCast(other, value->getType());
+}
+
 BlockReduction::BlockReduction(llvm::IRBuilder<>& builder, const GpuShim& shim)
     : builder_(builder), shim_(shim) {
   if (const NativeWaves* native = shim.native_waves()) {
@@ -104,24 +117,12 @@ BlockReduction::BlockReduction(llvm::IRBuilder<>& builder, const GpuShim& shim)
   builder.CreateStore(builder.getInt32(0), row_);
 }
 
-Value* BlockReduction::exchange(Value* value, unsigned distance) {
-  llvm::Type* bits = builder_.getIntNTy(value->getType()->getScalarSizeInBits());
-  Value* whole = builder_.CreateBitCast(value, bits);
-  Value* other = llvm::ConstantInt::get(bits, 0);
-  for (unsigned shift = 0; shift < bits->getIntegerBitWidth(); shift += kShuffleBits) {
-    Value* word =
-        builder_.CreateZExtOrTrunc(builder_.CreateLShr(whole, shift), builder_.getInt32Ty());
-    word = builder_.CreateZExtOrTrunc(shim_.exchange(builder_, word, lane_, distance), bits);
-    other = builder_.CreateOr(other, builder_.CreateShl(word, shift));
-  }
-  return builder_.CreateBitCast(other, value->getType());
-}
-
 void BlockReduction::reduce(const Slot& slot, Value* value, llvm::function_ref<void(Value*)> use) {
   if (const NativeWaves* native = shim_.native_waves())
     value = native->reduce(builder_, slot, value);
   for (unsigned distance = shim_.wave_threads() / 2; distance != 0; distance /= 2) {
-    value = combine(builder_, slot, value, exchange(value, distance));
+    value =
+        combine(builder_, slot, value, exchange_number(builder_, shim_, value, lane_, distance));
   }
   Value* row = builder_.CreateLoad(builder_.getInt32Ty(), row_);
   builder_.CreateStore(builder_.CreateXor(row, 1), row_);

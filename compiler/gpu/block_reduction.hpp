@@ -15,6 +15,10 @@ void for_each_component(llvm::IRBuilder<>& builder, const Slot& slot,
 void combine_atomically(llvm::IRBuilder<>& builder, const GpuShim& shim, const Slot& slot,
                         llvm::Value* target, llvm::Value* value);
 
+/// The `value` of lane `lane ^ distance`, for a number of any width. The whole wave must reach it.
+llvm::Value* exchange_number(llvm::IRBuilder<>& builder, const GpuShim& shim, llvm::Value* value,
+                             llvm::Value* lane, unsigned distance);
+
 /// One per kernel. Every thread of the block must reach all the code that it emits.
 class BlockReduction {
  public:
@@ -25,13 +29,11 @@ class BlockReduction {
   void reduce(const Slot& slot, llvm::Value* value, llvm::function_ref<void(llvm::Value*)> use);
 
  private:
-  llvm::Value* exchange(llvm::Value* value, unsigned distance);
-
   llvm::IRBuilder<>& builder_;
   const GpuShim& shim_;
   WavePlace place_;
   llvm::Value* is_first_ = nullptr;  ///< In the block.
-  llvm::Value* lane_ = nullptr;      ///< For exchange().
+  llvm::Value* lane_ = nullptr;      ///< For exchange_number().
   /// Two rows of a word per wave. They take turns, so one barrier per component is enough.
   llvm::GlobalVariable* totals_ = nullptr;
   llvm::Value* row_ = nullptr;  ///< A local: whose turn it is.

@@ -49,11 +49,17 @@ void add_gpu_kernels(llvm::Module& module, llvm::TargetMachine& machine, Optimiz
     llvm::Function& item = copy_of(*module.getFunction(item_symbol(entry.kernel)));
     if (entry.variant.narrow) narrow_offsets(item, signature);
     const auto has_layout = [](const Assumptions& slot) { return !slot.layout.empty(); };
-    if (std::ranges::any_of(entry.variant.slots, has_layout)) {
+    if (signature.has_group() || std::ranges::any_of(entry.variant.slots, has_layout)) {
       specialise_item(item, signature, entry.variant, optimizer, library);
     }
-    add_gpu_entry(module, shim, signature, entry, item);
-    item.eraseFromParent();
+    Pieces cut{.pieces = {{.function = &item}}};
+    if (signature.has_group()) {
+      optimizer.run(item, kBeforeCutting);
+      cut = cut_at_barriers(item, signature, entry.variant, Keeping::per_thread);
+      for (const Piece& piece : cut.pieces) optimizer.run(*piece.function, kAfterCutting);
+    }
+    add_gpu_entry(module, shim, signature, entry, cut);
+    for (const Piece& piece : cut.pieces) piece.function->eraseFromParent();
   }
   link_gpu_math(module, shim);
   verify(module, "adding the GPU wrappers");

@@ -232,8 +232,9 @@ void finish_atomics(llvm::Function& function, const GpuShim& shim) {
   const auto is_local = [](const llvm::Value* object) {
     return llvm::isa<llvm::AllocaInst>(object);
   };
-  const auto is_global = [](const llvm::Value* object) {
-    return object->getType()->getPointerAddressSpace() == kGlobalSpace;
+  const auto is_not_local = [](const llvm::Value* object) {
+    const unsigned space = object->getType()->getPointerAddressSpace();
+    return space == kGlobalSpace || space == kSharedSpace;
   };
   for (Instruction* atomic : atomics_of(function)) {
     if (llvm::isa<llvm::FenceInst>(atomic)) continue;
@@ -245,7 +246,7 @@ void finish_atomics(llvm::Function& function, const GpuShim& shim) {
       continue;
     }
     if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(atomic)) shim.allow_native(*update);
-    if (pointer->getType()->getPointerAddressSpace() == 0 && !llvm::all_of(objects, is_global)) {
+    if (pointer->getType()->getPointerAddressSpace() == 0 && !llvm::all_of(objects, is_not_local)) {
       llvm::IRBuilder<> builder(atomic);
       make_plain_if(shim.is_local(builder, pointer), *atomic);
     }

@@ -47,20 +47,23 @@ class GpuShim {
   /// With native waves, the fewest that one can have.
   virtual unsigned wave_threads() const = 0;
   virtual const NativeWaves* native_waves() const { return nullptr; }
+  /// The most that a block can have, or 0 if only the device knows.
+  virtual std::uint64_t max_shared_bytes() const = 0;
   /// The scope of atomics that every thread of the device sees.
   virtual llvm::SyncScope::ID device_scope(llvm::LLVMContext& context) const = 0;
 
   /// Adds a kernel whose one argument points to its by-value parameter, and points `builder` into
-  /// it.
+  /// it. Its blocks have at most `threads`.
   virtual llvm::Function* start_kernel(llvm::IRBuilder<>& builder, llvm::Module& module,
-                                       const std::string& name, llvm::Type* parameter) const = 0;
+                                       const std::string& name, llvm::Type* parameter,
+                                       unsigned threads) const = 0;
 
   /// An i32. `axis` is 0 for x.
   virtual llvm::Value* place(llvm::IRBuilder<>& builder, Place what, unsigned axis) const = 0;
   /// The i32 `word` of lane `lane ^ distance`. The whole wave must reach it.
   virtual llvm::Value* exchange(llvm::IRBuilder<>& builder, llvm::Value* word, llvm::Value* lane,
                                 unsigned distance) const = 0;
-  /// Waits for the whole block, and orders its use of shared memory.
+  /// Waits for the whole block, and orders its use of memory.
   virtual void barrier(llvm::IRBuilder<>& builder) const = 0;
   /// Whether a generic pointer points to one of the thread's locals.
   virtual llvm::Value* is_local(llvm::IRBuilder<>& builder, llvm::Value* pointer) const = 0;

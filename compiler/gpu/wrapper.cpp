@@ -4,14 +4,17 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/gpu/block_reduction.hpp"
-#include "compiler/gpu/control_flow.hpp"
+#include "compiler/gpu/groups.hpp"
 #include "compiler/item.hpp"
 #include "compiler/passes/arguments.hpp"
+#include "compiler/passes/control_flow.hpp"
 #include "compiler/passes/flatten.hpp"
 #include "compiler/passes/lists.hpp"
 #include "compiler/passes/reductions.hpp"
 #include "compiler/passes/reports.hpp"
 #include "image/gpu_abi.hpp"
+#include "image/shared_memory.hpp"
+#include "platform/fail.hpp"
 
 namespace kiln::compiler {
 namespace {
@@ -25,7 +28,7 @@ constexpr int kGridAxes = 3;
 class WrapperBuilder {
  public:
   WrapperBuilder(llvm::Module& module, const GpuShim& shim, const Signature& signature,
-                 const Entry& entry, llvm::Function& item)
+                 Entry& entry, const Pieces& item)
       : module_(module),
         shim_(shim),
         signature_(signature),
@@ -40,11 +43,10 @@ class WrapperBuilder {
     }
   }
 
-  /// Returns the size of a partial.
-  std::uint64_t build() {
-    build_kernel(build_items());
+  void build() {
+    entry_.partial_bytes = static_cast<std::uint32_t>(partial_bytes_);
+    signature_.has_group() ? build_group_kernel() : build_kernel(build_items());
     if (!reductions_.empty()) build_finish();
-    return partial_bytes_;
   }
 
  private:
@@ -143,8 +145,9 @@ class WrapperBuilder {
   // void (header, the item's arguments...): runs the thread's items, and returns if one fails. It
   // is a function so that `noalias` on its parameters holds across items, not just within one.
   llvm::Function* build_items() {
+    llvm::Function& item = *item_.pieces.front().function;
     std::vector<llvm::Type*> types{builder_.getPtrTy()};
-    llvm::append_range(types, item_.getFunctionType()->params().drop_front(signature_.index_rank));
+    llvm::append_range(types, item.getFunctionType()->params().drop_front(signature_.index_rank));
     llvm::Function* items = start_function(
         builder_, module_, llvm::FunctionType::get(builder_.getVoidTy(), types, false),
         entry_.symbol + ".items");
@@ -164,7 +167,7 @@ class WrapperBuilder {
     const auto run_item = [&] {
       std::vector<Value*> arguments = reports.index;
       llvm::append_range(arguments, shared);
-      call = builder_.CreateCall(&item_, arguments);
+      call = builder_.CreateCall(&item, arguments);
     };
     if (entry_.variant.listed) {
       emit_list_walk(reports.arguments, reports.index, run_item);
@@ -179,11 +182,12 @@ class WrapperBuilder {
     return items;
   }
 
-  Parameter start_kernel(const std::string& name) {
+  Parameter start_kernel(const std::string& name, unsigned threads = abi::kGpuMaxBlockThreads) {
     const bool by_value = abi::passes_by_value(layout_.size);
     const std::uint64_t bytes = by_value ? kHeaderOffset + layout_.size : sizeof(abi::GpuLaunch);
-    llvm::Function* kernel = shim_.start_kernel(
-        builder_, module_, name, llvm::ArrayType::get(builder_.getInt64Ty(), bytes / kWord));
+    llvm::Function* kernel =
+        shim_.start_kernel(builder_, module_, name,
+                           llvm::ArrayType::get(builder_.getInt64Ty(), bytes / kWord), threads);
     kernel->setConvergent();
     Value* launch = builder_.CreateAddrSpaceCast(kernel->getArg(0), builder_.getPtrTy());
     Value* header = at_offset(builder_, launch, kHeaderOffset);
@@ -245,12 +249,15 @@ class WrapperBuilder {
     return builder_.CreateInBoundsPtrAdd(block_at(parameter.slots).pointer(slot.offset), component);
   }
 
+  Value* grid_blocks(int axis) {
+    return builder_.CreateUDiv(place(Place::grid_threads, axis), place(Place::block_threads, axis));
+  }
+
   Value* block_number() {
     Value* number = place(Place::block, kGridAxes - 1);
     for (int axis = kGridAxes - 2; axis >= 0; --axis) {
-      Value* blocks =
-          builder_.CreateUDiv(place(Place::grid_threads, axis), place(Place::block_threads, axis));
-      number = builder_.CreateAdd(builder_.CreateMul(number, blocks), place(Place::block, axis));
+      number = builder_.CreateAdd(builder_.CreateMul(number, grid_blocks(axis)),
+                                  place(Place::block, axis));
     }
     return widened(number);
   }
@@ -267,8 +274,7 @@ class WrapperBuilder {
     });
   }
 
-  void build_kernel(llvm::Function* items) {
-    const Parameter parameter = start_kernel(entry_.symbol);
+  void add_accumulators() {
     for (Reduction& reduction : reductions_) {
       const Slot& slot = *reduction.slot;
       reduction.accumulator = add_local(
@@ -279,23 +285,101 @@ class WrapperBuilder {
                              builder_.CreateInBoundsPtrAdd(reduction.accumulator, component));
       });
     }
-    Value* runs = may_run(parameter);
-    emit_if(builder_, runs, [&] { builder_.CreateCall(items, item_arguments(parameter)); });
+  }
 
-    // Every thread gets here, also one whose item failed or that had none.
-    std::optional<BlockReduction> block;
+  // Combines a number over the block, and hands the total to what the first thread then runs.
+  using Reduce = llvm::function_ref<void(const Slot&, Value*, llvm::function_ref<void(Value*)>)>;
+
+  // Every thread gets here, also one whose item failed or that had none.
+  void end_kernel(const Parameter& parameter, Value* runs, Reduce reduce) {
     for (const Reduction& reduction : reductions_) {
-      if (!block) block.emplace(builder_, shim_);
       for_each_component(builder_, *reduction.slot, [&](Value* component) {
         Value* own =
             builder_.CreateLoad(number_type(*reduction.slot),
                                 builder_.CreateInBoundsPtrAdd(reduction.accumulator, component));
-        block->reduce(*reduction.slot, own, [&](Value* total) {
+        reduce(*reduction.slot, own, [&](Value* total) {
           emit_if(builder_, runs, [&] { publish(parameter, reduction, component, total); });
         });
       });
     }
     builder_.CreateRetVoid();
+  }
+
+  void build_kernel(llvm::Function* items) {
+    const Parameter parameter = start_kernel(entry_.symbol);
+    add_accumulators();
+    Value* runs = may_run(parameter);
+    emit_if(builder_, runs, [&] { builder_.CreateCall(items, item_arguments(parameter)); });
+    std::optional<BlockReduction> block;
+    if (!reductions_.empty()) block.emplace(builder_, shim_);
+    end_kernel(parameter, runs, [&](const Slot& slot, Value* own, auto use) {
+      if (block) block->reduce(slot, own, use);
+    });
+  }
+
+  // Emits the block's walk over groups along one axis, and within it the later axes.
+  void emit_group_walk(const Parameter& parameter, int axis, GroupPlace& group,
+                       llvm::function_ref<void()> run_group) {
+    const int rank = signature_.index_rank;
+    if (axis == rank) return run_group();
+    const auto range_word = [&](int number) {
+      Value* word = block_at(parameter.slots).word(layout_.range_offset + (kWord * number));
+      return entry_.variant.narrow ? widened(narrowed(word)) : word;
+    };
+    const int grid_axis = rank - 1 - axis;
+    Value* items = builder_.getInt64(signature_.group[axis]);
+    Value* origin = builder_.getInt64(0);
+    Value* groups = nullptr;
+    if (entry_.variant.listed) {
+      group.end.push_back(
+          ListReader(builder_, parameter.header, kGlobalSpace, rank, entry_.variant).count());
+      groups = builder_.CreateUDiv(
+          builder_.CreateAdd(group.end.back(), builder_.getInt64(signature_.group[axis] - 1)),
+          items);
+    } else {
+      group.end.push_back(range_word(rank + axis));
+      origin = block_at(parameter.header).origin(axis);
+      groups = widened(narrowed(block_at(parameter.header).extent(axis)));
+    }
+    const auto visit = [&](Value* position) {
+      const auto fitted = [&](Value* value) {
+        const bool fits = entry_.variant.narrow && !entry_.variant.listed;
+        return fits ? widened(builder_.CreateTrunc(value, builder_.getInt32Ty())) : value;
+      };
+      group.id.push_back(fitted(builder_.CreateNSWAdd(origin, position)));
+      group.first.push_back(fitted(
+          builder_.CreateNSWAdd(range_word(axis), builder_.CreateNSWMul(group.id.back(), items))));
+      emit_group_walk(parameter, axis + 1, group, run_group);
+    };
+    Value* block = widened(place(Place::block, grid_axis));
+    if (!steps_over_groups()) return visit(block);
+    emit_loop(builder_, block, groups, widened(grid_blocks(grid_axis)), Unroll::never, visit);
+  }
+
+  bool steps_over_groups() const { return entry_.variant.listed || !reductions_.empty(); }
+
+  void build_group_kernel() {
+    entry_.group_items = static_cast<std::uint32_t>(signature_.group.count());
+    const Parameter parameter = start_kernel(entry_.symbol, entry_.group_items);
+    add_accumulators();
+    Value* runs = may_run(parameter);
+    const std::vector<Value*> arguments = item_arguments(parameter);
+    GroupRunner runner(builder_, shim_, signature_, item_, steps_over_groups());
+    llvm::BasicBlock* stop = add_block(builder_, "stop");
+    GroupPlace group;
+    emit_group_walk(parameter, 0, group, [&] { runner.run(group, arguments, runs, stop); });
+    builder_.CreateBr(stop);
+    builder_.SetInsertPoint(stop);
+    end_kernel(parameter, runs, [&](const Slot& slot, Value* own, auto use) {
+      Value* total = runner.combiner().combine(slot, own, false).total;
+      emit_if(builder_, builder_.CreateIsNull(place(Place::thread, 0)), [&] { use(total); });
+    });
+
+    entry_.shared_bytes = runner.shared_bytes();
+    if (shim_.max_shared_bytes() != 0 && entry_.shared_bytes > shim_.max_shared_bytes()) {
+      fail(ErrorCode::unsupported, "{}, and the limit on this GPU is {}",
+           describe_shared_need(signature_, entry_.shared_bytes), shim_.max_shared_bytes());
+    }
   }
 
   void build_finish() {
@@ -331,9 +415,9 @@ class WrapperBuilder {
   llvm::Module& module_;
   const GpuShim& shim_;
   const Signature& signature_;
-  const Entry& entry_;
+  Entry& entry_;
   ArgumentLayout layout_;
-  llvm::Function& item_;
+  const Pieces& item_;
   llvm::IRBuilder<> builder_;
   std::vector<Reduction> reductions_;
   std::uint64_t partial_bytes_ = 0;
@@ -342,9 +426,8 @@ class WrapperBuilder {
 }  // namespace
 
 void add_gpu_entry(llvm::Module& module, const GpuShim& shim, const Signature& signature,
-                   Entry& entry, llvm::Function& item) {
-  entry.partial_bytes =
-      static_cast<std::uint32_t>(WrapperBuilder(module, shim, signature, entry, item).build());
+                   Entry& entry, const Pieces& item) {
+  WrapperBuilder(module, shim, signature, entry, item).build();
 }
 
 }  // namespace kiln::compiler

@@ -46,17 +46,19 @@ class NvptxShim final : public GpuShim {
 
   GpuVendor vendor() const override { return GpuVendor::nvidia; }
   unsigned wave_threads() const override { return kWarpThreads; }
+  std::uint64_t max_shared_bytes() const override { return abi::kNvidiaMaxSharedBytes; }
   llvm::SyncScope::ID device_scope(llvm::LLVMContext& context) const override {
     return context.getOrInsertSyncScopeID("device");
   }
 
   llvm::Function* start_kernel(llvm::IRBuilder<>& builder, llvm::Module& module,
-                               const std::string& name, llvm::Type* parameter) const override {
+                               const std::string& name, llvm::Type* parameter,
+                               unsigned threads) const override {
     llvm::Function* kernel = start_function(
         builder, module, llvm::FunctionType::get(builder.getVoidTy(), builder.getPtrTy(), false),
         name);
     kernel->setCallingConv(llvm::CallingConv::PTX_Kernel);
-    kernel->addFnAttr("nvvm.maxntid", std::to_string(abi::kGpuMaxBlockThreads));
+    kernel->addFnAttr("nvvm.maxntid", std::to_string(threads));
     llvm::AttrBuilder attributes(module.getContext());
     attributes.addByValAttr(parameter).addAlignmentAttr(sizeof(std::uint64_t));
     // Together they tell LLVM that a struct argument can be read where it lies.

@@ -8,6 +8,7 @@
 #include <llvm/Transforms/Utils/GlobalStatus.h>
 
 #include "compiler/diagnostics.hpp"
+#include "compiler/groups/barriers.hpp"
 #include "compiler/item.hpp"
 #include "compiler/passes/field_marks.hpp"
 #include "compiler/passes/guards.hpp"
@@ -156,7 +157,7 @@ void check_remaining_call(const llvm::CallBase& call) {
   check_call(call);
   const llvm::StringRef symbol = callee->getName();
   if (callee->isIntrinsic() || is_math_function(*callee) || symbol == kFailFunction ||
-      symbol == kPrintFunction || is_cell_mark(call) || is_answer_mark(call)) {
+      symbol == kPrintFunction || is_cell_mark(call) || is_answer_mark(call) || is_barrier(call)) {
     return;
   }
   const std::string name = readable_name(symbol);

@@ -28,6 +28,13 @@ ListReader::ListReader(llvm::IRBuilder<>& builder, Value* header, unsigned addre
   }
 }
 
+void ListReader::join_boxes_in_a_row() {
+  if (extents_.size() != 1 || llvm::isa<llvm::Constant>(box_items_)) return;
+  box_items_ = extents_.front() =
+      builder_.CreateSelect(builder_.CreateIsNull(header_.origin(abi::kListOrigin)),
+                            builder_.getInt64(INT64_MAX), box_items_);
+}
+
 Value* ListReader::count() const {
   Value* address = header_.pointer(origin_offset(abi::kCountOrigin));
   return builder_.CreateZExt(builder_.CreateLoad(builder_.getInt32Ty(), address),

@@ -21,6 +21,9 @@ class ListReader {
   ListReader(llvm::IRBuilder<>& builder, llvm::Value* header, unsigned address_space, int rank,
              const Variant& variant);
 
+  /// Where boxes of rank 1 just follow each other, reads them as one that has no end.
+  void join_boxes_in_a_row();
+
   llvm::Value* row_items() const { return extents_.back(); }
   llvm::Value* box_items() const { return box_items_; }
   llvm::Value* count() const;

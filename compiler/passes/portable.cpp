@@ -8,6 +8,7 @@
 #include <llvm/IR/Operator.h>
 
 #include "compiler/diagnostics.hpp"
+#include "compiler/groups/barriers.hpp"
 #include "compiler/item.hpp"
 #include "compiler/passes/field_marks.hpp"
 #include "compiler/passes/flatten.hpp"
@@ -120,6 +121,7 @@ ModuleContents make_portable(Translation translation, const CompileOptions& opti
     flattener.flatten(item);
     read_field_marks(item, signature);
     std::vector<Site> sites = extract_sites(item);
+    if (signature.has_group()) extract_barriers(item, sites);
     optimizer.tidy(item);
     check_item(item);
     normalise(item, options);

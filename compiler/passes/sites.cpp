@@ -40,6 +40,8 @@ Site read_site(const llvm::CallInst& call) {
   return site;
 }
 
+}  // namespace
+
 llvm::FunctionCallee declare_report(llvm::Module& module, bool fails) {
   llvm::LLVMContext& context = module.getContext();
   llvm::FunctionCallee callee = module.getOrInsertFunction(
@@ -57,8 +59,6 @@ llvm::FunctionCallee declare_report(llvm::Module& module, bool fails) {
   }
   return callee;
 }
-
-}  // namespace
 
 std::vector<Site> extract_sites(llvm::Function& item) {
   std::vector<Site> sites;

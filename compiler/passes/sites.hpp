@@ -6,9 +6,14 @@
 
 namespace llvm {
 class Function;
-}
+class FunctionCallee;
+class Module;
+}  // namespace llvm
 
 namespace kiln::compiler {
+
+/// kFailFunction or kPrintFunction.
+llvm::FunctionCallee declare_report(llvm::Module& module, bool fails);
 
 /// Numbers the reports of a flat item function. Their text moves to the returned table, and the
 /// calls become kFailFunction and kPrintFunction. A format that does not fit is a compile error.

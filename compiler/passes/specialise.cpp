@@ -11,6 +11,8 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
+#include <kiln/kernel/abi.hpp>
+
 #include "compiler/item.hpp"
 #include "compiler/passes/arguments.hpp"
 #include "compiler/passes/field_layouts.hpp"
@@ -20,6 +22,25 @@
 namespace kiln::compiler {
 namespace {
 
+// At a barrier, other items write to what this one's pointers reach.
+void assume_group(llvm::Function& item, const Signature& signature) {
+  for (int axis = 0; axis < signature.index_rank; ++axis) {
+    const llvm::ConstantRange places(llvm::APInt(64, 0), llvm::APInt(64, signature.group[axis]));
+    item.addParamAttr(axis,
+                      llvm::Attribute::get(item.getContext(), llvm::Attribute::Range, places));
+  }
+  unsigned position = signature.index_rank;
+  for (const Slot& slot : lay_out_arguments(signature).slots) {
+    if (slot.is_window() && slot.writable) item.removeParamAttr(position, llvm::Attribute::NoAlias);
+    position += parameter_count(slot);
+  }
+  for (unsigned shared = GroupParameters(signature).shared; shared < item.arg_size(); ++shared) {
+    item.addParamAttr(shared, llvm::Attribute::getWithAlignment(
+                                  item.getContext(), llvm::Align(abi::kSharedAlignment)));
+  }
+  for (llvm::Argument& parameter : item.args()) parameter.addAttr(llvm::Attribute::NoUndef);
+}
+
 void assume_variant(llvm::Function& item, const Signature& signature, const Variant& variant) {
   llvm::IRBuilder<> builder(item.getContext());
   const ArgumentLayout layout = lay_out_arguments(signature);
@@ -28,6 +49,7 @@ void assume_variant(llvm::Function& item, const Signature& signature, const Vari
                            llvm::ConstantRange(llvm::APInt(64, 0), llvm::APInt::getSignMask(64)));
   unsigned position = signature.index_rank;
   mark_unaliased(item, position, layout, variant);
+  if (signature.has_group()) assume_group(item, signature);
   for (std::size_t i = 0; i < layout.slots.size(); ++i) {
     const Slot& slot = layout.slots[i];
     const Assumptions assumed = assumptions_of(variant, i);

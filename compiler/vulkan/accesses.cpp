@@ -3,7 +3,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/KnownBits.h>
 
-#include "compiler/gpu/control_flow.hpp"
+#include "compiler/passes/control_flow.hpp"
 #include "compiler/vulkan/operations.hpp"
 #include "compiler/vulkan/passes.hpp"
 

@@ -7,9 +7,10 @@
 
 #include <set>
 
+#include "compiler/diagnostics.hpp"
 #include "compiler/gpu/shim.hpp"
+#include "compiler/vulkan/array_access.hpp"
 #include "compiler/vulkan/operations.hpp"
-#include "compiler/vulkan/passes.hpp"
 
 namespace kiln::compiler::vulkan {
 namespace {
@@ -20,79 +21,39 @@ using llvm::Value;
 constexpr std::uint64_t kWordBytes = 4;
 constexpr std::uint64_t kWordBits = 32;
 
-class ArrayAccess {
- public:
-  ArrayAccess(Instruction& access, unsigned array)
-      : access_(access), builder_(&access), array_(array) {
-    Value* offset = builder_.CreatePtrToInt(llvm::getLoadStorePointerOperand(&access), word_type());
-    index_ = builder_.CreateLShr(offset, 2);
-    shift_ = builder_.CreateShl(builder_.CreateAnd(offset, kWordBytes - 1), 3);
-    bits_ = builder_.getIntNTy(
-        access.getDataLayout().getTypeSizeInBits(llvm::getLoadStoreType(&access)));
-  }
-
-  void rewrite() {
-    if (llvm::isa<llvm::LoadInst>(access_)) {
-      replace(access_, builder_.CreateBitOrPointerCast(load(), access_.getType()));
-    } else {
-      store(builder_.CreateBitOrPointerCast(access_.getOperand(0), bits_));
-      access_.eraseFromParent();
+// The shared variables whose addresses may come back from memory, or from an integer.
+std::vector<const Value*> escaped_shared_variables(llvm::Function& kernel) {
+  std::vector<const Value*> escaped;
+  for (const Instruction* user : find_all<Instruction>(kernel)) {
+    for (const llvm::Use& operand : user->operands()) {
+      const Value* variable =
+          operand->getType()->isPointerTy() && llvm::isa<llvm::Constant>(operand)
+              ? llvm::getUnderlyingObject(operand)
+              : nullptr;
+      if (!llvm::isa_and_present<llvm::GlobalVariable>(variable) ||
+          variable->getType()->getPointerAddressSpace() != kSharedSpace || is_address(operand)) {
+        continue;
+      }
+      if (!user->getType()->isPointerTy() || llvm::PointerMayBeCaptured(user, true)) {
+        escaped.push_back(variable);
+      }
     }
   }
+  return escaped;
+}
 
- private:
-  llvm::Type* word_type() { return builder_.getInt32Ty(); }
-  Value* next_index() { return builder_.CreateAdd(index_, builder_.getInt32(1)); }
-  Value* read(Value* index) {
-    return emit(builder_, Operation::array_load, array_, word_type(), index);
-  }
-  void write(Value* index, Value* value) {
-    emit(builder_, Operation::array_store, array_, builder_.getVoidTy(),
-         {index, builder_.CreateTrunc(value, word_type())});
-  }
-
-  Value* load() {
-    Value* word = read(index_);
-    if (bits_->getBitWidth() == kWordBits) return word;
-    if (bits_->getBitWidth() < kWordBits)
-      return builder_.CreateTrunc(builder_.CreateLShr(word, shift_), bits_);
-    return emit(builder_, Operation::join, 0, bits_, {word, read(next_index())});
-  }
-
-  void store(Value* value) {
-    if (bits_->getBitWidth() < kWordBits) {
-      Value* mask = builder_.CreateShl(builder_.getInt32(bits_->getBitMask()), shift_);
-      Value* others = builder_.CreateAnd(read(index_), builder_.CreateNot(mask));
-      Value* own = builder_.CreateShl(builder_.CreateZExt(value, word_type()), shift_);
-      return write(index_, builder_.CreateOr(others, own));
-    }
-    write(index_, value);
-    if (bits_->getBitWidth() > kWordBits)
-      write(next_index(), builder_.CreateLShr(value, kWordBits));
-  }
-
-  Instruction& access_;
-  llvm::IRBuilder<> builder_;
-  unsigned array_;
-  Value* index_ = nullptr;
-  Value* shift_ = nullptr;  // Of a byte or half within its word.
-  llvm::IntegerType* bits_ = nullptr;
-};
-
-// Moves `access` to where its address has no tag of `array`, and returns a copy that runs if it
-// has.
-Instruction* split_on_tag(Instruction& access, unsigned array) {
+// Moves `access` to where its address has no such tag, and returns a copy that runs if it has.
+Instruction* split_on_tag(Instruction& access, std::uint64_t tag) {
   llvm::IRBuilder<> builder(&access);
-  Value* address =
-      builder.CreatePtrToInt(llvm::getLoadStorePointerOperand(&access), builder.getInt64Ty());
-  Value* matches = builder.CreateICmpEQ(builder.CreateLShr(address, kWordBits),
-                                        builder.getInt64(kFirstArrayTag + array));
+  Value* address = builder.CreatePtrToInt(address_of(access), builder.getInt64Ty());
+  Value* matches =
+      builder.CreateICmpEQ(builder.CreateLShr(address, kWordBits), builder.getInt64(tag));
   Instruction* then_end = nullptr;
   Instruction* else_end = nullptr;
   llvm::SplitBlockAndInsertIfThenElse(matches, access.getIterator(), &then_end, &else_end);
   Instruction* copy = access.clone();
   copy->insertBefore(then_end->getIterator());
-  if (llvm::isa<llvm::LoadInst>(access)) {
+  if (!access.use_empty()) {
     llvm::PHINode* result = llvm::IRBuilder<>(&access).CreatePHI(access.getType(), 2);
     access.replaceAllUsesWith(result);
     result->addIncoming(copy, then_end->getParent());
@@ -104,20 +65,25 @@ Instruction* split_on_tag(Instruction& access, unsigned array) {
 
 class ArrayPlanner {
  public:
-  explicit ArrayPlanner(llvm::Function& kernel) : kernel_(kernel) {}
+  explicit ArrayPlanner(llvm::Function& kernel)
+      : kernel_(kernel), escaped_shared_(escaped_shared_variables(kernel)) {}
 
   std::vector<WordArray> run() {
     place_variables();
     // All are traced before any is rewritten, which would hide where loaded pointers came from.
     std::vector<std::pair<Instruction*, Homes>> accesses;
-    for (Instruction* access : find_all<llvm::LoadInst, llvm::StoreInst>(kernel_)) {
-      // finish_atomics() has made the atomics on locals plain.
-      if (!access->isAtomic()) accesses.emplace_back(access, homes_of(*access));
+    for (Instruction* access :
+         find_all<llvm::LoadInst, llvm::StoreInst, llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(
+             kernel_)) {
+      Homes homes = homes_of(*access);
+      if (access->isAtomic()) keep_shared_homes(*access, homes);
+      accesses.emplace_back(access, std::move(homes));
     }
     for (const auto& [access, homes] : accesses) {
       for (const unsigned array : homes.arrays) {
         const bool is_certain = !homes.device && array == *homes.arrays.rbegin();
-        ArrayAccess(is_certain ? *access : *split_on_tag(*access, array), array).rewrite();
+        move_to_array(is_certain ? *access : *split_on_tag(*access, tag_of(array)), array,
+                      arrays_[array]);
       }
     }
     for (const auto& [variable, place] : places_) give_address(*variable, place);
@@ -134,6 +100,24 @@ class ArrayPlanner {
     std::set<unsigned> arrays;
     bool device = false;
   };
+
+  std::uint64_t tag_of(unsigned array) const {
+    return (arrays_[array].shared ? kFirstSharedTag : kFirstArrayTag) + array;
+  }
+
+  // finish_atomics() has made the atomics on locals plain. SPIR-V's take whole words of an array.
+  void keep_shared_homes(const Instruction& atomic, Homes& homes) {
+    std::erase_if(homes.arrays, [&](unsigned array) { return !arrays_[array].shared; });
+    const std::uint32_t bits = atomic.getDataLayout().getTypeSizeInBits(atomic.getAccessType());
+    for (const unsigned number : homes.arrays) {
+      if (atomic_bits_.try_emplace(number, bits).first->second != bits) {
+        refuse(atomic, "on Vulkan, one Shared array cannot have both 32- and 64-bit atomics");
+      }
+      WordArray& array = arrays_[number];
+      array.words = llvm::divideCeil(array.words * array.word_bits, bits);
+      array.word_bits = bits;
+    }
+  }
 
   unsigned add_array(bool shared) {
     arrays_.push_back({0, shared});
@@ -168,7 +152,7 @@ class ArrayPlanner {
 
   Homes homes_of(const Instruction& access) const {
     llvm::SmallVector<const Value*> objects;
-    llvm::getUnderlyingObjects(llvm::getLoadStorePointerOperand(&access), objects, nullptr, 0);
+    llvm::getUnderlyingObjects(address_of(access), objects, nullptr, 0);
     Homes homes;
     for (const Value* object : objects) {
       if (const auto* found = places_.find(const_cast<Value*>(object)); found != places_.end()) {
@@ -176,7 +160,11 @@ class ArrayPlanner {
       } else if (!llvm::isa<llvm::ConstantData>(object)) {
         homes.device = true;
         const bool is_generic = object->getType()->getPointerAddressSpace() == 0;
-        if (is_generic && escaped_) homes.arrays.insert(*escaped_);
+        if (!is_generic) continue;
+        if (escaped_) homes.arrays.insert(*escaped_);
+        for (const Value* shared : escaped_shared_) {
+          homes.arrays.insert(places_.lookup(const_cast<Value*>(shared)).array);
+        }
       }
     }
     return homes;
@@ -185,22 +173,29 @@ class ArrayPlanner {
   void give_address(Value& variable, const Place& place) const {
     llvm::IRBuilder<> builder(kernel_.getContext());
     Value* address = builder.CreateIntToPtr(
-        builder.getInt64(((kFirstArrayTag + place.array) << kWordBits) + place.offset),
-        variable.getType());
-    variable.replaceUsesWithIf(address, [&](const llvm::Use& use) {
-      const auto* user = llvm::dyn_cast<Instruction>(use.getUser());
-      return user != nullptr && user->getFunction() == &kernel_;
-    });
+        builder.getInt64((tag_of(place.array) << kWordBits) + place.offset), variable.getType());
+    variable.replaceAllUsesWith(address);  // No two kernels have a shared variable in common.
     if (auto* local = llvm::dyn_cast<llvm::AllocaInst>(&variable)) local->eraseFromParent();
   }
 
   llvm::Function& kernel_;
+  std::vector<const Value*> escaped_shared_;
   std::vector<WordArray> arrays_;
+  llvm::DenseMap<unsigned, std::uint32_t> atomic_bits_;
   llvm::MapVector<Value*, Place> places_;
   std::optional<unsigned> escaped_;
 };
 
 }  // namespace
+
+bool may_be_shared(llvm::Function& kernel, const Value* address) {
+  llvm::SmallVector<const Value*> objects;
+  llvm::getUnderlyingObjects(address, objects, nullptr, 0);
+  return llvm::any_of(objects, [&](const Value* object) {
+    const unsigned space = object->getType()->getPointerAddressSpace();
+    return space == kSharedSpace || (space == 0 && !escaped_shared_variables(kernel).empty());
+  });
+}
 
 std::vector<WordArray> move_to_arrays(llvm::Function& kernel) { return ArrayPlanner(kernel).run(); }
 

@@ -1,7 +1,7 @@
 // Vulkan's atomics are on integers, but for an optional float add.
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
-#include "compiler/gpu/control_flow.hpp"
+#include "compiler/passes/control_flow.hpp"
 #include "compiler/vulkan/operations.hpp"
 #include "compiler/vulkan/passes.hpp"
 
@@ -18,9 +18,10 @@ unsigned bits_of(const AtomicRMWInst& update) {
   return update.getDataLayout().getTypeSizeInBits(update.getType());
 }
 
-bool is_native(const AtomicRMWInst& update, Features& features) {
+bool is_native(AtomicRMWInst& update, Features& features) {
   using enum AtomicRMWInst::BinOp;
   if (update.getOperation() == FAdd) {
+    if (may_be_shared(*update.getFunction(), update.getPointerOperand())) return false;
     return features.take(update.getType()->isFloatTy() ? abi::kVulkanFloat32AtomicAdd
                                                        : abi::kVulkanFloat64AtomicAdd);
   }

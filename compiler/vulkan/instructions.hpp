@@ -5,8 +5,9 @@
 #include "compiler/vulkan/values.hpp"
 
 namespace llvm {
+class AtomicRMWInst;
 class Instruction;
-}
+}  // namespace llvm
 
 namespace kiln::compiler::vulkan {
 
@@ -20,6 +21,7 @@ struct ShaderState {
   struct Array {
     Id variable = 0;
     spv::StorageClass storage = spv::StorageClassFunction;
+    std::uint32_t word_bits = 32;
   };
   std::vector<Array> arrays;
 };
@@ -30,6 +32,12 @@ Id write_arithmetic(ShaderState& shader, const llvm::Instruction& instruction);
 Id write_access(ShaderState& shader, const llvm::Instruction& instruction);
 /// The calls of operations.hpp.
 Id write_operation(ShaderState& shader, const llvm::Instruction& instruction);
+
+spv::Op opcode_of(const llvm::AtomicRMWInst& update);
+
+/// For an integer of `bits` that an atomic takes. Debian 12's lavapipe ends the process when that
+/// is the bits of a float result, so this adds a zero that it cannot see through.
+Id hide_origin(ShaderState& shader, Id integer, std::uint32_t bits);
 
 /// Throws compile_failed.
 [[noreturn]] void refuse_instruction(const llvm::Instruction& instruction);

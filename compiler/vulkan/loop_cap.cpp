@@ -7,9 +7,9 @@
 
 #include <spirv/unified1/spirv.hpp>
 
-#include "compiler/gpu/control_flow.hpp"
 #include "compiler/gpu/shim.hpp"
 #include "compiler/item.hpp"
+#include "compiler/passes/control_flow.hpp"
 #include "compiler/passes/reports.hpp"
 #include "compiler/vulkan/operations.hpp"
 #include "compiler/vulkan/passes.hpp"

@@ -14,7 +14,7 @@ void describe_effects(llvm::Function& function, Operation operation) {
   if (operation == Operation::barrier || operation == Operation::subgroup) function.setConvergent();
   if (operation == Operation::barrier) return;
   if (operation == Operation::array_load || operation == Operation::array_store ||
-      operation == Operation::subgroup) {
+      operation == Operation::array_atomic || operation == Operation::subgroup) {
     function.setOnlyAccessesInaccessibleMemory();
     if (operation == Operation::array_load) function.setOnlyReadsMemory();
   } else {
@@ -32,6 +32,8 @@ llvm::CallInst* emit(llvm::IRBuilder<>& builder, Operation operation, std::uint3
   std::string name;
   llvm::raw_string_ostream(name) << "kiln.spirv." << static_cast<int>(operation) << '.' << number
                                  << '.' << *result;
+  if (operation == Operation::array_store)
+    llvm::raw_string_ostream(name) << *operands[1]->getType();
   llvm::Function* function = module.getFunction(name);
   if (function == nullptr) {
     llvm::SmallVector<llvm::Type*> types;

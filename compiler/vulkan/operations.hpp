@@ -18,11 +18,14 @@ enum class Operation : std::uint8_t {
   subgroup_builtin,  ///< i32 (). The spv::BuiltIn.
   core,              ///< T (operands...). The spv::Op.
   glsl,              ///< T (operands...). The GLSLstd450 instruction.
-  array_load,        ///< i32 (i32 index). Which of the shader's arrays.
-  array_store,       ///< void (i32 index, i32 word). Likewise.
+  array_load,        ///< Word (i32 index). Which of the shader's arrays.
+  array_store,       ///< void (i32 index, Word). Likewise.
+  array_atomic,      ///< Word (i32 index, Word...). The array times kArrayStep, plus the spv::Op.
   subgroup,          ///< T (T), or i1 () to elect. The spv::Op.
   barrier,           ///< void (). None.
 };
+
+inline constexpr std::uint32_t kArrayStep = 1024;
 
 struct OperationCall {
   Operation operation;

@@ -10,6 +10,7 @@
 namespace llvm {
 class Function;
 class Module;
+class Value;
 }  // namespace llvm
 
 namespace kiln::compiler::vulkan {
@@ -66,10 +67,15 @@ void move_tables(llvm::Function& kernel, VulkanShader& shader);
 /// SPIR-V has no pointer into these, so each is an array of words with a made-up address.
 struct WordArray {
   std::uint32_t words = 0;
-  bool shared = false;  ///< By the workgroup. Otherwise each invocation has its own.
+  bool shared = false;           ///< By the workgroup. Otherwise each invocation has its own.
+  std::uint32_t word_bits = 32;  ///< 64 for one that has atomics of that width.
 };
-/// The upper half of the first array's address. No device address has these bits.
+/// The upper half of an array's address is one of these plus its number. No device address has
+/// these bits.
 inline constexpr std::uint64_t kFirstArrayTag = 0x7abc0000;
+inline constexpr std::uint64_t kFirstSharedTag = 0x7abd0000;
+/// Whether an address can point into shared memory.
+bool may_be_shared(llvm::Function& kernel, const llvm::Value* address);
 /// Replaces locals and shared variables. Every load and store that is left is of device memory.
 std::vector<WordArray> move_to_arrays(llvm::Function& kernel);
 

@@ -23,7 +23,8 @@ Value* flip_negative(llvm::IRBuilder<>& builder, Value* bits) {
 }  // namespace
 
 llvm::Function* VulkanShim::start_kernel(llvm::IRBuilder<>& builder, llvm::Module& module,
-                                         const std::string& name, llvm::Type* parameter) const {
+                                         const std::string& name, llvm::Type* parameter,
+                                         unsigned /*threads*/) const {
   llvm::Function* kernel =
       start_function(builder, module,
                      llvm::FunctionType::get(builder.getVoidTy(), builder.getPtrTy(), false), name);

@@ -12,12 +12,14 @@ class VulkanShim final : public GpuShim, private NativeWaves {
   GpuVendor vendor() const override { return GpuVendor::any; }
   unsigned wave_threads() const override { return 1; }
   const NativeWaves* native_waves() const override { return has_subgroups_ ? this : nullptr; }
+  std::uint64_t max_shared_bytes() const override { return 0; }
   llvm::SyncScope::ID device_scope(llvm::LLVMContext& /*context*/) const override {
     return llvm::SyncScope::System;
   }
 
   llvm::Function* start_kernel(llvm::IRBuilder<>& builder, llvm::Module& module,
-                               const std::string& name, llvm::Type* parameter) const override;
+                               const std::string& name, llvm::Type* parameter,
+                               unsigned threads) const override;
   llvm::Value* place(llvm::IRBuilder<>& builder, Place what, unsigned axis) const override;
   llvm::Value* exchange(llvm::IRBuilder<>& /*builder*/, llvm::Value* word, llvm::Value* /*lane*/,
                         unsigned /*distance*/) const override {

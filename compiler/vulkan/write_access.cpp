@@ -9,35 +9,6 @@ namespace {
 using llvm::AtomicRMWInst;
 using llvm::Instruction;
 
-spv::Op opcode_of(const AtomicRMWInst& update) {
-  switch (update.getOperation()) {
-    case AtomicRMWInst::Xchg:
-      return spv::OpAtomicExchange;
-    case AtomicRMWInst::Add:
-      return spv::OpAtomicIAdd;
-    case AtomicRMWInst::Sub:
-      return spv::OpAtomicISub;
-    case AtomicRMWInst::And:
-      return spv::OpAtomicAnd;
-    case AtomicRMWInst::Or:
-      return spv::OpAtomicOr;
-    case AtomicRMWInst::Xor:
-      return spv::OpAtomicXor;
-    case AtomicRMWInst::Max:
-      return spv::OpAtomicSMax;
-    case AtomicRMWInst::Min:
-      return spv::OpAtomicSMin;
-    case AtomicRMWInst::UMax:
-      return spv::OpAtomicUMax;
-    case AtomicRMWInst::UMin:
-      return spv::OpAtomicUMin;
-    case AtomicRMWInst::FAdd:
-      return spv::OpAtomicFAddEXT;
-    default:
-      refuse_instruction(update);
-  }
-}
-
 class AccessWriter {
  public:
   AccessWriter(ShaderState& shader, const Instruction& access)
@@ -121,18 +92,10 @@ class AccessWriter {
                     : values_.resize(value, bits_, holder_of(type_));
   }
 
-  // Debian 12's lavapipe ends the process when an integer atomic gets the bits of a float result.
-  // Adding a zero that it cannot see through makes them an integer's.
   Id atomic_operand(unsigned operand) {
     const Id value = to_memory(operand);
     if (adds_floats() || llvm::isa<llvm::ConstantInt>(access_.getOperand(operand))) return value;
-    const Id word = module_.integer(32);
-    const Id group =
-        module_.builtin(spv::BuiltInWorkgroupId, module_.type(spv::OpTypeVector, {word, 3}));
-    const Id zero = module_.compute(
-        spv::OpShiftRightLogical, word,
-        {module_.compute(spv::OpCompositeExtract, word, {group, 2}), module_.word(31)});
-    return module_.compute(spv::OpIAdd, stored_, {value, values_.resize(zero, 32, bits_)});
+    return hide_origin(shader_, value, bits_);
   }
 
   Id atomic() {
@@ -170,6 +133,47 @@ class AccessWriter {
 };
 
 }  // namespace
+
+spv::Op opcode_of(const AtomicRMWInst& update) {
+  switch (update.getOperation()) {
+    case AtomicRMWInst::Xchg:
+      return spv::OpAtomicExchange;
+    case AtomicRMWInst::Add:
+      return spv::OpAtomicIAdd;
+    case AtomicRMWInst::Sub:
+      return spv::OpAtomicISub;
+    case AtomicRMWInst::And:
+      return spv::OpAtomicAnd;
+    case AtomicRMWInst::Or:
+      return spv::OpAtomicOr;
+    case AtomicRMWInst::Xor:
+      return spv::OpAtomicXor;
+    case AtomicRMWInst::Max:
+      return spv::OpAtomicSMax;
+    case AtomicRMWInst::Min:
+      return spv::OpAtomicSMin;
+    case AtomicRMWInst::UMax:
+      return spv::OpAtomicUMax;
+    case AtomicRMWInst::UMin:
+      return spv::OpAtomicUMin;
+    case AtomicRMWInst::FAdd:
+      return spv::OpAtomicFAddEXT;
+    default:
+      refuse_instruction(update);
+  }
+}
+
+Id hide_origin(ShaderState& shader, Id integer, std::uint32_t bits) {
+  SpirvModule& module = shader.module;
+  const Id word = module.integer(32);
+  const Id group =
+      module.builtin(spv::BuiltInWorkgroupId, module.type(spv::OpTypeVector, {word, 3}));
+  const Id zero =
+      module.compute(spv::OpShiftRightLogical, word,
+                     {module.compute(spv::OpCompositeExtract, word, {group, 2}), module.word(31)});
+  return module.compute(spv::OpIAdd, module.integer(bits),
+                        {integer, shader.values.resize(zero, 32, bits)});
+}
 
 Id write_access(ShaderState& shader, const Instruction& instruction) {
   if (!llvm::isa<llvm::FenceInst>(instruction)) return AccessWriter(shader, instruction).write();

@@ -12,9 +12,27 @@ Id builtin_component(SpirvModule& module, spv::BuiltIn which, std::uint32_t axis
   return module.compute(spv::OpCompositeExtract, module.integer(32), {vector, axis});
 }
 
-Id word_in(SpirvModule& module, spv::StorageClass storage, Id variable, Id index) {
-  return module.compute(spv::OpAccessChain, module.pointer(storage, module.integer(32)),
-                        {variable, index});
+Id word_in(SpirvModule& module, const ShaderState::Array& array, Id index) {
+  return module.compute(spv::OpAccessChain,
+                        module.pointer(array.storage, module.integer(array.word_bits)),
+                        {array.variable, index});
+}
+
+Id update_array(ShaderState& shader, std::uint32_t number, const Words& operands) {
+  SpirvModule& module = shader.module;
+  const ShaderState::Array& array = shader.arrays.at(number / kArrayStep);
+  const auto opcode = static_cast<spv::Op>(number % kArrayStep);
+  if (array.word_bits == 64) {
+    module.require(spv::CapabilityInt64Atomics);
+    shader.features.need(abi::kVulkanSharedInt64Atomics);
+  }
+  Words words{word_in(module, array, operands[0]), module.word(spv::ScopeWorkgroup)};
+  words.insert(words.end(), opcode == spv::OpAtomicCompareExchange ? 2 : 1,
+               module.word(spv::MemorySemanticsMaskNone));
+  for (const Id value : llvm::drop_begin(operands)) {
+    words.push_back(hide_origin(shader, value, array.word_bits));
+  }
+  return module.compute(opcode, module.integer(array.word_bits), words);
 }
 
 Id across_subgroup(SpirvModule& module, spv::Op opcode, Id type, const Words& operands) {
@@ -29,7 +47,8 @@ void barrier(SpirvModule& module) {
   const Id scope = module.word(spv::ScopeWorkgroup);
   module.perform(spv::OpControlBarrier, {scope, scope,
                                          module.word(spv::MemorySemanticsAcquireReleaseMask |
-                                                     spv::MemorySemanticsWorkgroupMemoryMask)});
+                                                     spv::MemorySemanticsWorkgroupMemoryMask |
+                                                     spv::MemorySemanticsUniformMemoryMask)});
 }
 
 }  // namespace
@@ -45,14 +64,13 @@ Id write_operation(ShaderState& shader, const llvm::Instruction& instruction) {
   const Id type = instruction.getType()->isVoidTy() ? 0 : shader.values.type(instruction.getType());
   const auto builtin = [&] { return static_cast<spv::BuiltIn>(call->number); };
   const auto array_word = [&] {
-    const ShaderState::Array& array = shader.arrays.at(call->number);
-    return word_in(module, array.storage, array.variable, operands[0]);
+    return word_in(module, shader.arrays.at(call->number), operands[0]);
   };
 
   switch (call->operation) {
     case Operation::word:
       return module.compute(spv::OpLoad, type,
-                            {word_in(module, spv::StorageClassPushConstant, shader.push_constants,
+                            {word_in(module, {shader.push_constants, spv::StorageClassPushConstant},
                                      module.word(call->number))});
     case Operation::join:
       return module.compute(
@@ -78,6 +96,8 @@ Id write_operation(ShaderState& shader, const llvm::Instruction& instruction) {
     case Operation::array_store:
       module.perform(spv::OpStore, {array_word(), operands[1]});
       break;
+    case Operation::array_atomic:
+      return update_array(shader, call->number, operands);
     case Operation::subgroup:
       shader.features.need(abi::kVulkanSubgroups);
       return across_subgroup(module, static_cast<spv::Op>(call->number), type, operands);

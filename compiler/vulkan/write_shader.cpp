@@ -187,8 +187,9 @@ Words write_shader(llvm::Function& kernel, const std::vector<WordArray>& arrays,
   for (const WordArray& array : arrays) {
     const spv::StorageClass storage =
         array.shared ? spv::StorageClassWorkgroup : spv::StorageClassFunction;
-    const Id type = module.type(spv::OpTypeArray, {module.integer(32), module.word(array.words)});
-    shader.arrays.push_back({module.variable(storage, type), storage});
+    const Id type =
+        module.type(spv::OpTypeArray, {module.integer(array.word_bits), module.word(array.words)});
+    shader.arrays.push_back({module.variable(storage, type), storage, array.word_bits});
   }
   const Steps steps = structure(kernel);
   FlowWriter writer(shader);

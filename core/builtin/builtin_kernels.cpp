@@ -10,6 +10,7 @@ namespace kiln::detail {
 namespace {
 
 constexpr std::size_t kStridedRank = 4;
+constexpr std::string_view kAlgorithms = "kiln::algorithms::";
 
 // A walk in words, as launches of rank 1 or 4. The host loops over any further axes.
 class WordPlan {
@@ -83,8 +84,11 @@ BuiltinKernels::BuiltinKernels(ExecutorState& executor)
   for (std::size_t index = 0; index < kernels.size(); ++index) {
     const std::string& name = kernels[index].signature.name;
     const std::size_t colon = name.rfind(':');
-    if (colon != std::string::npos)
+    if (name.starts_with(kAlgorithms)) {
+      algorithm_kernels_[name.substr(kAlgorithms.size())] = &program_->kernel(index);
+    } else if (colon != std::string::npos) {
       field_kernels_[name.substr(colon + 1)] = &program_->kernel(index);
+    }
   }
 }
 

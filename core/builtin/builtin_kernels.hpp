@@ -26,6 +26,10 @@ class BuiltinKernels {
   KernelState& field_kernel(std::string_view name) const {
     return *field_kernels_.find(name)->second;
   }
+  /// One of algorithm*.hpp, without "kiln::algorithms::".
+  KernelState& algorithm_kernel(std::string_view name) const {
+    return *algorithm_kernels_.find(name)->second;
+  }
 
  private:
   /// By the logarithm of the word's size, and then by whether it is the strided kernel.
@@ -37,6 +41,7 @@ class BuiltinKernels {
   Family fills_;
   Family copies_;
   std::map<std::string, KernelState*, std::less<>> field_kernels_;
+  std::map<std::string, KernelState*, std::less<>> algorithm_kernels_;
 };
 
 }  // namespace kiln::detail

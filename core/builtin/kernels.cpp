@@ -2,6 +2,8 @@
 #include <cstdint>
 #include <kiln/kernel.hpp>
 
+#include "algorithms_grouped.hpp"
+#include "algorithms_serial.hpp"
 #include "field_copies.hpp"
 
 using kiln::Index;

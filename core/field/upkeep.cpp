@@ -167,6 +167,11 @@ void launch_over(FieldState& field, int level, KernelState& kernel,
          "kernel '{}': the field of its range belongs to another executor",
          kernel.signature().name);
   }
+  if (kernel.signature().has_group()) {
+    fail(ErrorCode::invalid_argument,
+         "kernel '{}' has a Group, so its range cannot be a field's active cells; give it a Range",
+         kernel.signature().name);
+  }
   const FieldPlan& plan = field.plan();
   const std::optional<FieldPlan::Boxes> boxes = plan.boxes_of(level);
   if (!boxes) {

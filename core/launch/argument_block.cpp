@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <kiln/kernel/abi.hpp>
+#include <utility>
 
 #include "core/field/field_state.hpp"
 #include "core/launch/conversion.hpp"
@@ -74,6 +75,7 @@ ArgumentBlock::ArgumentBlock(const ExecutorState& executor, const Signature& sig
   }
   add_all(signature.parameters, arguments, nullptr);
   find_overlaps();
+  if (count_tensor() != nullptr) check_count_stays();
 }
 
 void ArgumentBlock::set_range(const Range& range) {
@@ -111,6 +113,24 @@ void ArgumentBlock::set_range(const Range& range) {
          signature_.name, range_text(range));
   }
   items_ = static_cast<std::uint64_t>(items);
+  if (signature_.has_group()) count_groups(range);
+}
+
+void ArgumentBlock::count_groups(const Range& range) {
+  std::uint64_t* origins = words_ + (offsetof(abi::LaunchHeader, origin) / kWord);
+  std::uint64_t* extents = words_ + (offsetof(abi::LaunchHeader, extent) / kWord);
+  std::uint64_t* ends = words_ + (layout_.range_offset / kWord);
+  for (int axis = 0; axis < range.rank(); ++axis) {
+    const auto items = static_cast<std::uint64_t>(signature_.group[axis]);
+    if (range.end()[axis] > INT64_MAX - signature_.group[axis]) {
+      fail(ErrorCode::invalid_argument,
+           "kernel '{}': the range {} ends too near 2^63 to be rounded up to whole groups",
+           signature_.name, range_text(range));
+    }
+    ends[axis] = std::exchange(origins[axis], 0);
+    ends[range.rank() + axis] = static_cast<std::uint64_t>(range.end()[axis]);
+    extents[axis] = (extents[axis] + items - 1) / items;
+  }
 }
 
 void ArgumentBlock::add_all(const std::vector<Parameter>& parameters,
@@ -256,13 +276,30 @@ void ArgumentBlock::find_overlaps() {
   }
 }
 
+// A GPU's threads each read the count when they start, which can be after others have ended.
+void ArgumentBlock::check_count_stays() const {
+  for (const Reach& reach : reaches()) {
+    if (reach.writable && reach.bytes.overlaps(interval_of(*count_tensor()))) {
+      fail(ErrorCode::invalid_argument,
+           "kernel '{}' can write the count of its range, through '{}'; give the range a copy",
+           signature_.name, slot(reach).path);
+    }
+  }
+}
+
 void ArgumentBlock::add_gpu_facts() {
   constexpr unsigned kNarrowBits = 31;
   const std::uint64_t* origins = words_ + (offsetof(abi::LaunchHeader, origin) / kWord);
   const std::uint64_t* extents = words_ + (offsetof(abi::LaunchHeader, extent) / kWord);
   std::uint64_t bits = 0;  // A negative number sets the highest.
   for (int axis = 0; axis < signature_.index_rank; ++axis) {
-    bits |= origins[axis] | (origins[axis] + extents[axis]);
+    std::uint64_t origin = origins[axis];
+    std::uint64_t extent = extents[axis];
+    if (signature_.has_group()) {
+      origin = words_[(layout_.range_offset / kWord) + static_cast<std::size_t>(axis)];
+      extent *= static_cast<std::uint64_t>(signature_.group[axis]);
+    }
+    bits |= origin | (origin + extent);
   }
   std::uint64_t alignments = 0;
   std::uint64_t misplaced = 0;

@@ -23,6 +23,7 @@ struct LaunchList {
   std::optional<Location> entries;  ///< Of the list's address.
   FieldState* field = nullptr;
   const FieldPlan::Boxes* boxes = nullptr;
+  const Tensor* count_tensor = nullptr;  ///< Of a CountedRange.
 };
 
 /// What is true of a launch, as one word per slot: a Const's value, a view's flags, or a field's
@@ -72,6 +73,7 @@ class ArgumentBlock {
     return list_ != nullptr ? std::optional(list_->count) : std::nullopt;
   }
   FieldState* listed_field() const { return list_ != nullptr ? list_->field : nullptr; }
+  const Tensor* count_tensor() const { return list_ != nullptr ? list_->count_tensor : nullptr; }
   /// Adds the layouts and the box of which the facts hold only digests.
   void fix_fields(Variant& variant) const;
   std::span<const Reach> reaches() const { return {reaches_, reach_count_}; }
@@ -90,6 +92,7 @@ class ArgumentBlock {
   };
 
   void set_range(const Range& range);
+  void count_groups(const Range& range);
   void add_all(const std::vector<Parameter>& parameters, std::span<const Argument> arguments,
                const Path* outer);
   void add_value(const Path& path, const Argument& argument);
@@ -98,6 +101,7 @@ class ArgumentBlock {
   void add_list();
   void check_tensor(const Path& path, const Argument& argument) const;
   void find_overlaps();
+  void check_count_stays() const;
 
   [[noreturn]] void refuse(const Path& path, const Argument& argument,
                            std::string_view reason = "") const;

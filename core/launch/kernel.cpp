@@ -7,6 +7,14 @@
 
 namespace kiln {
 
+CountedRange::CountedRange(Tensor count) : count_(std::move(count)) {
+  detail::executor_of(count_);
+  if (count_.rank() != 0 || count_.dtype() != detail::kTypeOf<std::uint32_t>.scalar) {
+    fail(ErrorCode::invalid_argument, "a range's count must be a tensor of uint32[], but is {}",
+         detail::describe(count_));
+  }
+}
+
 const Signature& Kernel::signature() const {
   return detail::required(state_, "Kernel").signature();
 }
@@ -20,6 +28,18 @@ void Kernel::launch(const Range& range, std::span<const Argument> arguments) con
 void Kernel::launch(const ActiveRange& range, std::span<const Argument> arguments) const {
   detail::launch_over(detail::required(detail::Access::state(range), "ActiveRange"),
                       detail::Access::level(range), detail::required(state_, "Kernel"), arguments);
+}
+
+void Kernel::launch(const CountedRange& range, std::span<const Argument> arguments) const {
+  detail::KernelState& kernel = detail::required(state_, "Kernel");
+  if (&detail::executor_of(range.count()) != &kernel.executor()) {
+    fail(ErrorCode::invalid_argument,
+         "kernel '{}': the count of its range belongs to another executor",
+         kernel.signature().name);
+  }
+  const detail::LaunchList list{.count = {detail::location_of(range.count()), UINT32_MAX},
+                                .count_tensor = &range.count()};
+  kernel.launch({1}, arguments, {.list = &list});
 }
 
 void Kernel::call(std::span<const Argument> arguments, const ElementType& type,

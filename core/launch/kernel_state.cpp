@@ -8,6 +8,7 @@
 #include "core/recording/recording_state.hpp"
 #include "core/tensor/storage.hpp"
 #include "image/gpu_targets.hpp"
+#include "image/shared_memory.hpp"
 
 namespace kiln::detail {
 namespace {
@@ -19,6 +20,21 @@ std::size_t variant_limit(const LoadedProgram& program) {
   const ExecutorState& executor = program.executor();
   if (!program.program().compiles_for(executor.info())) return kPrecompiledLimit;
   return static_cast<std::size_t>(executor.config().max_variants);
+}
+
+// `shared_bytes` is that of the kernel's own arrays, or of its code.
+void check_group_fits(const Signature& kernel, std::uint64_t shared_bytes,
+                      const DeviceInfo& device) {
+  if (!kernel.has_group()) return;
+  if (kernel.group.count() > device.max_group_items) {
+    fail(ErrorCode::unsupported,
+         "kernel '{}' has groups of {} items, and the limit on device '{}' is {}", kernel.name,
+         kernel.group.count(), device.id, device.max_group_items);
+  }
+  if (device.max_shared_bytes != 0 && shared_bytes > device.max_shared_bytes) {
+    fail(ErrorCode::unsupported, "{}, and the limit on device '{}' is {}",
+         describe_shared_need(kernel, shared_bytes), device.id, device.max_shared_bytes);
+  }
 }
 
 }  // namespace
@@ -116,6 +132,7 @@ bool KernelState::try_record(RecordingState& recording, ArgumentBlock& block, co
     }
   }
   if (FieldState* field = block.listed_field()) recording.keep(field->shared_from_this());
+  if (const Tensor* count = block.count_tensor()) recording.keep(Access::storage(*count));
   recording.add(*command, label);
   return true;
 }
@@ -134,15 +151,17 @@ void KernelState::add_code(const ArgumentBlock& block) {
   const Variant variant = variants_.variant_for(block);
   lock.unlock();
 
+  check_group_fits(signature(), shared_array_bytes(signature()), executor_.info());
   const auto start = Profiler::Clock::now();
   const Program::Code code = program.code_for(index_, variant, executor_.info());
   const auto end = Profiler::Clock::now();
+  const Entry& entry = code.image->entries[code.entry];
+  check_group_fits(signature(), entry.shared_bytes, executor_.info());
 
   lock.lock();
   const ImageId image = program_.load(code.image);
   if (site_base_ == 0) site_base_ = executor_.results().sites().add(info_, layout_.slots);
   variants_.add(facts, {image, code.entry});
-  const Entry& entry = code.image->entries[code.entry];
   if (std::ranges::find(entries_, entry) == entries_.end()) entries_.push_back(entry);
   if (compiles && queue.profiler() != nullptr) {
     queue.profiler()->add_compile(signature().name, start, end);

@@ -46,8 +46,8 @@ std::vector<Entry> choose_entries(const std::vector<KernelInfo>& kernels,
   const auto add = [&](const Signature& kernel, const Variant& variant) {
     add_unless_present(entries, {kernel.name, variant, ""});
     add_unless_present(entries, {kernel.name, with_plain_views(variant, kernel, narrow), ""});
-    if (kernel.index_rank == 0) return;
-    // Any kernel can run over a field's active cells, and one that takes a field is likely to.
+    if (kernel.index_rank == 0 || kernel.group.rank() > 1) return;
+    // Any other can run over a count or over active cells, and one that takes a field is likely to.
     Variant listed = variant;
     listed.listed = true;
     add_unless_present(entries, {kernel.name, listed, ""});

@@ -137,6 +137,8 @@ Value call_kernel(const Kernel& kernel, const BoundRange& range, Values values) 
   const auto* box = std::get_if<Range>(&range);
   if (const auto* active = std::get_if<ActiveRange>(&range)) {
     kernel.launch(*active, arguments);
+  } else if (const auto* counted = std::get_if<CountedRange>(&range)) {
+    kernel.launch(*counted, arguments);
   } else if (signature.result && (box == nullptr || box->rank() == 0)) {
     return call_for_result(kernel, arguments, *signature.result);
   } else {
@@ -150,6 +152,10 @@ Value call_kernel(const Kernel& kernel, const BoundRange& range, Values values) 
 Function Kernel::function() const { return detail::function_of(*this, {}); }
 
 Function Kernel::function(const Range& range) const { return detail::function_of(*this, range); }
+
+Function Kernel::function(const CountedRange& range) const {
+  return detail::function_of(*this, range);
+}
 
 Function Kernel::function(const ActiveRange& range) const {
   return detail::function_of(*this, range);

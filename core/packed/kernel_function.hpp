@@ -6,8 +6,8 @@
 
 namespace kiln::detail {
 
-/// With neither, the range is the shape of the first writable view.
-using BoundRange = std::variant<std::monostate, Range, ActiveRange>;
+/// With no range, the range is the shape of the first writable view.
+using BoundRange = std::variant<std::monostate, Range, ActiveRange, CountedRange>;
 
 /// Takes a value for each parameter that is no pack, and for each such member of a pack. It
 /// allocates nothing unless the kernel has a result.

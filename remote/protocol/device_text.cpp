@@ -19,6 +19,8 @@ void for_each_member(Info& info, const Visit& visit) {
   visit("max_allocation_bytes", info.max_allocation_bytes);
   visit("compute_units", info.compute_units);
   visit("commits_on_touch", info.commits_on_touch);
+  visit("max_group_items", info.max_group_items);
+  visit("max_shared_bytes", info.max_shared_bytes);
 }
 
 template <class Read>

@@ -160,6 +160,27 @@ TEST_F(CApi, CompilesLaunchesAndRecords) {
   FAILS(KILN_KERNEL_FAILED, kiln_wait(exec), "kernels.cpp:");
 }
 
+TEST_F(CApi, SortsScansAndLaunchesOverACount) {
+  Held<KilnTensor> count;
+  Held<KilnTensor> mask;
+  OK(kiln_tensor_zeros(exec, "uint32", 0, nullptr, count.out()));
+  OK(kiln_tensor_empty(exec, "int32", 1, &kTwo, mask.out()));
+  OK(kiln_tensor_write(mask, std::array{7, 0}.data(), 8));
+  OK(kiln_sort(mask, x));
+  OK(kiln_inclusive_scan(x, x));
+  OK(kiln_compact(y, count, x, mask));
+  EXPECT_EQ(read(y), (Floats{3, 0}));
+  OK(kiln_compile_file(exec, KILN_CORE_TEST_DIR "/kernels.cpp", nullptr, module.out()));
+  OK(kiln_module_kernel(module, "axpy", kernel.out()));
+  OK(kiln_launch_counted(kernel, count, std::array{y.value(), x.value(), kiln_floating(2)}.data(),
+                         3));
+  OK(kiln_sort(y, nullptr));
+  EXPECT_EQ(read(y), (Floats{0, 7}));
+  OK(kiln_exclusive_scan(y, x));
+  EXPECT_EQ(read(y), (Floats{0, 2}));
+  FAILS(KILN_INVALID_ARGUMENT, kiln_launch_counted(kernel, x, nullptr, 0), "uint32[]");
+}
+
 TEST_F(CApi, UsesFieldsAndTheLogger) {
   const std::array<const char*, 2> defines{"WEIGHT=10", nullptr};
   const KilnCompileOptions options{.size = sizeof options, .defines = defines.data()};

@@ -1,33 +1,12 @@
 #include <algorithm>
-#include <fstream>
 #include <limits>
-#include <stdexcept>
 
+#include "tests/conformance/failure.hpp"
 #include "tests/conformance/fixture.hpp"
 #include "tests/conformance/kernels/types.hpp"
 
 namespace kiln::test {
 namespace {
-
-/// The line of kernels/failures.cpp whose comment has this name.
-int line_of(const std::string& name) {
-  std::ifstream source(kernel_source("failures"));
-  std::string text;
-  for (int line = 1; std::getline(source, text); ++line) {
-    if (text.ends_with("// at: " + name)) return line;
-  }
-  throw std::logic_error("no line is named " + name);
-}
-
-template <class Wait>
-KernelError failure_of(Wait wait) {
-  try {
-    wait();
-  } catch (const KernelError& error) {
-    return error;
-  }
-  throw std::logic_error("no kernel failed");
-}
 
 class Failures : public Conformance {
  protected:
@@ -39,7 +18,7 @@ class Failures : public Conformance {
 
   void expect_failure(const std::string& line, const Shape& item, const std::string& reason) const {
     const KernelError error = next_failure();
-    EXPECT_EQ(error.line(), line_of(line)) << error.what();
+    EXPECT_EQ(error.line(), line_of("failures", line)) << error.what();
     EXPECT_EQ(error.item(), item) << error.what();
     EXPECT_EQ(error.reason(), reason);
   }
@@ -68,7 +47,7 @@ TEST_F(Failures, AWildIndexNamesFileLineItemViewAndExtent) {
   EXPECT_EQ(error.code(), ErrorCode::kernel_failed);
   EXPECT_EQ(error.kernel(), "poke");
   EXPECT_TRUE(std::string(error.what())
-                  .ends_with("failures.cpp:" + std::to_string(line_of("poke")) +
+                  .ends_with("failures.cpp:" + std::to_string(line_of("failures", "poke")) +
                              ": in poke at [17]: index 300 is outside axis 0 of 'grid' (256)"))
       << error.what();
   poke({0, -1});

@@ -14,6 +14,7 @@ kiln_add_test(core
     dlpack_test.cpp
     failure_test.cpp
     field_test.cpp
+    group_test.cpp
     lifetime_test.cpp
     profiler_test.cpp
     recording_test.cpp

@@ -80,6 +80,7 @@ TEST(CudaBaseline, EveryWorkloadIsRightAtTheQuickSize) {
     EXPECT_NEAR(peer.measure(workload.name).check / workload.expected(true), 1, kCheckTolerance)
         << workload.name;
   }
+  EXPECT_TRUE(find_workload("matmul").accepts(peer.measure("matmul").check, true));
 #else
   GTEST_SKIP() << "the CUDA Toolkit is not installed";
 #endif

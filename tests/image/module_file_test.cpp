@@ -24,7 +24,10 @@ ModuleContents sample() {
                         {"r", ParameterKind::constant, kInt},
                         state,
                         {"total", ParameterKind::sum, kFloat, 0, true},
-                        {"mass", ParameterKind::field, kFloat, 2, true, {}, true, true}}};
+                        {"mass", ParameterKind::field, kFloat, 2, true, {}, true, true}},
+                       {},
+                       {4, 8},
+                       {48, 20}};
   // Layout(2).dense({2, 4}) of floats.
   const std::vector<std::uint32_t> layout{0, 0, 0, 0, 1, 1, 2, 4, 1, 1, 0, 4,  32, 0, 0,
                                           8, 1, 1, 2, 4, 1, 1, 1, 1, 0, 8, 32, 0,  0, 0};
@@ -44,7 +47,8 @@ ModuleContents sample() {
            {{"count", 0, {}, kInt}, {}}},
           code,
           {{{"x86-64-v3", {"cpu=abc"}},
-            {{step.name, {}, "a"}, {step.name, special, "b", 8, 16, {"a note"}}},
+            {{.kernel = step.name, .symbol = "a", .group_items = 32},
+             {step.name, special, "b", 8, 16, {"a note"}, 32, 96}},
             code,
             true}},
           {{"/src/a.hpp", "0123"}, {"/src/b.hpp", ""}},
@@ -187,6 +191,11 @@ TEST(ModuleFile, ImpossibleContentsAreRefused) {
       {"cannot hold", [&] { entry().variant.slots[0].fixed = true; }},
       {"impossible number of lanes", [&] { entry().lanes = 0; }},
       {"impossible number of lanes", [&] { contents.options.lanes = 3; }},
+      {"group has an impossible rank", [&] { signature().group = {32}; }},
+      {"group has an impossible size", [&] { signature().group = {1LL << 62, 4}; }},
+      {"shared memory, but no group", [&] { signature().group = {}; }},
+      {"Shared array has an impossible size", [&] { signature().shared_bytes = {~0ULL}; }},
+      {"group is not its kernel's", [&] { entry().group_items = 0; }},
       {"no symbol", [&] { entry().symbol.clear(); }},
       {"no code", [&] { contents.images[0].code.clear(); }},
   };

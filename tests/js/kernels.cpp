@@ -55,3 +55,8 @@ KILN_KERNEL void follow(Index<1> i, View<long> out, View<const int> a, View<cons
   for (long k = 0; k < row.count; ++k) total += row.numbers[k];
   out[i] = total + 100L * row.tag + views[i % 2][0] + std::lround(5e10 * b[0]);
 }
+
+KILN_KERNEL void add_total(Group<8> g, View<int> x) {
+  const int total = g.sum(g.inside() ? x[g.index()] : 0);
+  if (g.inside()) x[g.index()] += total;
+}

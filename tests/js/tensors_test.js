@@ -1,4 +1,4 @@
-import { DataType, Device, Layout } from "kiln";
+import { compact, DataType, Device, exclusiveScan, inclusiveScan, Layout, sort } from "kiln";
 
 import { equal, test, throws } from "./check.js";
 
@@ -102,4 +102,19 @@ test("a sparse field is activated, walked and cleared in a recording", (runtime,
   throws(() => new Layout(2).dense([1, 2, 3]), "invalid_argument", /1 or 2 numbers/);
   throws(() => runtime.record(() => total.item()), "invalid_state", /record/);
   throws(() => runtime.record(async () => {}), "invalid_argument", /async/);
+});
+
+test("a compaction's count sizes a launch of groups", (runtime, kernels) => {
+  const [x, order] = [Int32Array.of(5, 0, -1, 2), Int32Array.of(0, 1, 2, 3)].map((a) => runtime.upload(a));
+  const count = runtime.zeros([], "uint32");
+  sort(x, order);
+  equal(order.toArray(), Int32Array.of(2, 1, 3, 0));
+  compact(x, count, x, x);
+  kernels.kernel("add_total").launch({ count }, x);
+  equal([count.item(), x.toArray()], [3, Int32Array.of(5, 8, 11, 5)]);
+  sort(x);
+  inclusiveScan(order, x);
+  exclusiveScan(x, x);
+  equal([order.toArray(), x.toArray()], [Int32Array.of(5, 10, 18, 29), Int32Array.of(0, 5, 10, 18)]);
+  throws(() => sort(runtime.zeros([2], "int8")), "invalid_argument", /'keys' must/);
 });

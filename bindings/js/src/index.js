@@ -1,3 +1,4 @@
+export { compact, exclusiveScan, inclusiveScan, sort } from "./algorithms.js";
 export { KilnError } from "./errors.js";
 export { Field, Layout } from "./field.js";
 export { Graph } from "./graph.js";

@@ -7,19 +7,21 @@ import { call, callHelper, listNames, Opaque, packedFunction, typed, writeValues
 
 /** @import { ActiveRange } from "./field.js" */
 /** @import { Scope } from "./scope.js" */
+/** @import { Tensor } from "./tensor.js" */
 /** @import { DataType, Numeric, TypedArray } from "./types.js" */
 /** @import { Input } from "./values.js" */
 
 /**
  * @typedef {readonly (number | bigint)[]} Indices
- * @typedef {number | Indices | { begin: Indices, end: Indices } | ActiveRange} Range
+ * @typedef {number | Indices | { begin: Indices, end: Indices }} Box
+ * @typedef {Box | ActiveRange | { count: Tensor }} Range
  * @typedef {Input | readonly any[]} Argument
  */
 
 /**
  * Writes a KilnRange.
  * @param {Scope} scope
- * @param {Exclude<Range, ActiveRange>} range
+ * @param {Box} range
  */
 function writeRange(scope, range) {
   const { begin, end } =
@@ -60,8 +62,8 @@ export class Kernel extends Handle {
   }
 
   /**
-   * Runs it over a range: a count, one for each axis, both ends, or a field's active(). A failure
-   * is thrown by the next wait or read.
+   * Runs it over a range: a count, one for each axis, both ends, a field's active(), or a tensor's
+   * count. A failure is thrown by the next wait or read.
    * @param {Range} range
    * @param {...Argument} args
    */
@@ -72,6 +74,8 @@ export class Kernel extends Handle {
       if (typeof range === "object" && "field" in range) {
         const field = borrow(scope, range.field);
         core.check("kiln_launch_active", handle, field, int32(range.level), ...values);
+      } else if (typeof range === "object" && "count" in range) {
+        core.check("kiln_launch_counted", handle, borrow(scope, range.count), ...values);
       } else {
         core.check("kiln_launch", handle, writeRange(scope, range), ...values);
       }

@@ -33,6 +33,7 @@ class Vectoriser {
   Vectoriser(llvm::Function& item, const Signature& signature, const CpuTools& tools)
       : item_(item),
         along_(*item.getArg(signature.index_rank - 1)),
+        row_items_(signature.has_group() ? signature.group[signature.index_rank - 1] : INT64_MAX),
         tools_(tools),
         layout_(lay_out_arguments(signature)),
         locals_(item),
@@ -46,7 +47,11 @@ class Vectoriser {
 
     const Plan draft(item_, locals_, along_, tools_.level);
     unsigned lanes = forced != 0 ? forced : best_width(draft);
-    while (forced == 0 && lanes > 4 && locals_.bytes() * lanes > kMostLocalBytes) lanes /= 2;
+    while (forced == 0 && lanes > 4 &&
+           (lanes > row_items_ || locals_.bytes() * lanes > kMostLocalBytes)) {
+      lanes /= 2;
+    }
+    if (forced == 0 && lanes > row_items_) return refusal("its group's last extent is below 4");
     if (locals_.bytes() * lanes > kMostLocalBytes) {
       return refusal(fmt::format("{} copies of its local arrays would take over {} KiB of stack",
                                  lanes, kMostLocalBytes / 1024));
@@ -148,6 +153,7 @@ class Vectoriser {
 
   llvm::Function& item_;
   llvm::Argument& along_;
+  std::int64_t row_items_;  // At the most.
   const CpuTools& tools_;
   ArgumentLayout layout_;
   Locals locals_;

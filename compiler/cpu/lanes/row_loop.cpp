@@ -5,6 +5,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
+#include "compiler/cpu/groups.hpp"
 #include "compiler/cpu/lanes/checks.hpp"
 #include "compiler/cpu/lanes/control.hpp"
 #include "compiler/cpu/lanes/lanes.hpp"
@@ -190,6 +191,7 @@ class RowLoopBuilder {
         reports.index.push_back(pack_.in_lane(plan_.item.getArg(axis), lane));
       }
       make_index_whole(builder_, plan_.item, function_, reports.index);
+      add_group_origin(builder_, plan_.item, function_, reports.index);
     }
     lower_reports(function_, reports);
   }

@@ -1,6 +1,7 @@
 // All of Kiln's host API. Kernels include <kiln/kernel.hpp> instead.
 #pragma once
 
+#include <kiln/algorithms.hpp>
 #include <kiln/argument.hpp>
 #include <kiln/backend.hpp>
 #include <kiln/error.hpp>

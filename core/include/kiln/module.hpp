@@ -26,6 +26,19 @@ class KernelState;
 class ModuleState;
 }  // namespace detail
 
+/// The indices from 0 up to the number that a tensor holds when the launch's turn comes, so that
+/// one launch can size the next with no wait. It serves kernels of rank 1.
+class KILN_API CountedRange {
+ public:
+  /// `count` is a uint32 of rank 0, which the launch itself must not write.
+  explicit CountedRange(Tensor count);
+
+  const Tensor& count() const { return count_; }
+
+ private:
+  Tensor count_;
+};
+
 /// One kernel on one executor. It keeps its module alive.
 class KILN_API Kernel {
  public:
@@ -53,6 +66,14 @@ class KILN_API Kernel {
   }
   void launch(const ActiveRange& range, std::span<const Argument> arguments) const;
 
+  /// The same, over as many items as a tensor says.
+  template <Passable... Args>
+  void launch(const CountedRange& range, const Args&... args) const {
+    const std::array<Argument, sizeof...(Args)> erased{Argument(args)...};
+    launch(range, std::span<const Argument>(erased));
+  }
+  void launch(const CountedRange& range, std::span<const Argument> arguments) const;
+
   /// Runs a kernel that has no index, waits, and returns its value, whose layout must be T's.
   template <Element T, Passable... Args>
   T call(const Args&... args) const {
@@ -71,6 +92,7 @@ class KILN_API Kernel {
   /// The same, with a range bound to it.
   Function function(const Range& range) const;
   Function function(const ActiveRange& range) const;
+  Function function(const CountedRange& range) const;
 
  private:
   friend struct detail::Access;

@@ -35,6 +35,8 @@ struct DeviceInfo {
   /// Kernels can store to a staging slab's address, and the host sees that after a later mark.
   bool kernels_reach_staging = false;
   bool commits_on_touch = false;  ///< Whether it offers MemoryKind::lazy.
+  std::uint32_t max_group_items = 1024;
+  std::uint64_t max_shared_bytes = 0;  ///< For one group. 0 if only the compiler limits it.
 };
 
 /// The settings of an executor that its device needs.

@@ -65,6 +65,10 @@ struct Entry {
   int lanes = 1;
   /// What the compiler chose and why, for people to read. The wording may change.
   std::vector<std::string> notes;
+  /// For a kernel with a Group: its items, and the shared memory that its Shared arrays, barriers
+  /// and scans take. Otherwise 0.
+  std::uint32_t group_items = 0;
+  std::uint64_t shared_bytes = 0;
 
   friend bool operator==(const Entry&, const Entry&) = default;
 };

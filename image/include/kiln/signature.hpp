@@ -43,6 +43,11 @@ struct KILN_API Signature {
   int index_rank = 0;  ///< 0 for a kernel that has no index and runs once.
   std::vector<Parameter> parameters;  ///< Those after the index.
   std::optional<ElementType> result;
+  Shape group;  ///< The extents of its Group. It has rank 0 for any other kernel.
+  /// The size of each Shared parameter. They take no argument, and are not among `parameters`.
+  std::vector<std::uint64_t> shared_bytes;
+
+  bool has_group() const { return group.rank() != 0; }
 
   /// Such as "axpy<float>(Index<1>, View<float32> y, float32 a)".
   std::string to_string() const;

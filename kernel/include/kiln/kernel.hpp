@@ -5,12 +5,14 @@
 #include <kiln/kernel/const.hpp>
 #include <kiln/kernel/decomposition.hpp>
 #include <kiln/kernel/field.hpp>
+#include <kiln/kernel/group.hpp>
 #include <kiln/kernel/index.hpp>
 #include <kiln/kernel/mat.hpp>
 #include <kiln/kernel/math.hpp>
 #include <kiln/kernel/random.hpp>
 #include <kiln/kernel/reduction.hpp>
 #include <kiln/kernel/report.hpp>
+#include <kiln/kernel/shared.hpp>
 #include <kiln/kernel/vec.hpp>
 #include <kiln/kernel/view.hpp>
 

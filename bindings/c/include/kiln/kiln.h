@@ -249,8 +249,20 @@ enum { KILN_LAST_LEVEL = -1 };
 /** The same, over the active entries of a field's level. Those of the last are its cells. */
 KilnStatus kiln_launch_active(KilnKernel* kernel, KilnField* field, int level,
                               const KilnValue* arguments, size_t count);
+/** The same, over as many items as `items`, a uint32 of rank 0, holds when the launch runs. */
+KilnStatus kiln_launch_counted(KilnKernel* kernel, KilnTensor* items, const KilnValue* arguments,
+                               size_t count);
 /** `range` is as for kiln_launch. */
 KilnStatus kiln_kernel_function(KilnKernel* kernel, const KilnRange* range, KilnFunction** out);
+
+/* Algorithms ------------------------------------------------------------------------------------
+ */
+
+/** These are as in <kiln/algorithms.hpp>. A sort's `values` may be null. */
+KilnStatus kiln_exclusive_scan(KilnTensor* out, KilnTensor* in);
+KilnStatus kiln_inclusive_scan(KilnTensor* out, KilnTensor* in);
+KilnStatus kiln_sort(KilnTensor* keys, KilnTensor* values);
+KilnStatus kiln_compact(KilnTensor* out, KilnTensor* count, KilnTensor* values, KilnTensor* mask);
 
 /* Fields ----------------------------------------------------------------------------------------
  */

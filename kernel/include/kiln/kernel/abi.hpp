@@ -7,6 +7,30 @@ namespace kiln::abi {
 
 inline constexpr int kMaxRank = 4;
 
+inline constexpr int kMaxGroupRank = 3;
+/// No device has larger groups.
+inline constexpr int kMaxGroupItems = 1024;
+/// Of every Shared array, in bytes.
+inline constexpr int kSharedAlignment = 16;
+
+/// How a group combines one number from each of its items.
+struct Combination {
+  enum Kind : std::uint8_t { sum, min, max };
+
+  Kind kind;
+  int bytes;  ///< 4 or 8.
+  bool is_float;
+  bool is_signed;
+
+  constexpr int code() const {
+    return kind | (bytes == 8 ? 4 : 0) | (is_float ? 8 : 0) | (is_signed ? 16 : 0);
+  }
+  static constexpr Combination of(unsigned code) {
+    return {static_cast<Kind>(code & 3U), (code & 4U) != 0 ? 8 : 4, (code & 8U) != 0,
+            (code & 16U) != 0};
+  }
+};
+
 /// The most 64-bit words that one KILN_ASSERT or KILN_PRINT can carry.
 inline constexpr int kMaxReportWords = 32;
 
