@@ -57,6 +57,12 @@ llvm::Function* start_function(llvm::IRBuilder<>& builder, llvm::Module& module,
 /// Replaces a function that nothing calls with one that has more parameters at its end.
 llvm::Function& add_parameters(llvm::Function& function, llvm::ArrayRef<llvm::Type*> added);
 
+/// Whether it stores a vector past the caches. In an item function, only Kiln's own kernels can.
+inline bool is_streamed_vector(const llvm::Instruction& instruction) {
+  return llvm::isa<llvm::StoreInst>(instruction) && instruction.getAccessType()->isVectorTy() &&
+         instruction.hasMetadata(llvm::LLVMContext::MD_nontemporal);
+}
+
 /// `base` plus a number of bytes.
 inline llvm::Value* at_offset(llvm::IRBuilder<>& builder, llvm::Value* base, std::uint64_t bytes) {
   return builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), base, bytes);

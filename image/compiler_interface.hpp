@@ -11,6 +11,10 @@
 
 namespace kiln {
 
+/// With this among its definitions, a module is Kiln's own. Nothing in it is refused, so that a
+/// kernel which only CPUs get can have vectors, prefetches and stores that bypass the caches.
+inline constexpr const char* kOwnModuleDefinition = "__KILN_OWN_MODULE__";
+
 /// Kernels as C++, LLVM IR text or LLVM bitcode. The compiler tells which from the bytes.
 struct Source {
   std::string path;  ///< Names it in messages. Its folder is searched for "quoted" headers.

@@ -89,6 +89,7 @@ Row add_finished_row(llvm::Function& item, const Signature& signature, const Acc
   Row row = add_row(item, signature, lanes, tools);
   lower_single_thread_atomics(*row.function);
   for (llvm::Instruction& instruction : llvm::instructions(*row.function)) {
+    if (is_streamed_vector(instruction)) continue;
     instruction.setMetadata(llvm::LLVMContext::MD_nontemporal, nullptr);
   }
   if (llvm::Function* packs = tools.sandboxed ? nullptr : packs_of(row)) {

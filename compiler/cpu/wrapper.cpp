@@ -1,5 +1,6 @@
 #include "compiler/cpu/wrapper.hpp"
 
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/cpu/groups.hpp"
@@ -65,6 +66,8 @@ class WrapperBuilder {
 
   void build() {
     llvm::Function& item = prepare_item(module_, signature_, entry_.variant, tools_, near_);
+    always_streams_ =
+        !tools_.sandboxed && llvm::any_of(llvm::instructions(item), is_streamed_vector);
     AccessPattern pattern;
     const ItemCost cost =
         signature_.has_group() ? add_groups(item) : add_items(*add_mode_parameter(item), pattern);
@@ -343,13 +346,12 @@ class WrapperBuilder {
     arguments.push_back(mode);
     builder_.CreateCall(loops, arguments);
     copy_partial(partial, accumulators);
-    if (streamed_bytes_ != 0) {
-      // No other kind of store or lock is sure to order streamed stores.
-      emit_under(mode, abi::kStream, [&] {
-        builder_.CreateCall(
-            module_.getOrInsertFunction("llvm.x86.sse.sfence", builder_.getVoidTy()));
-      });
-    }
+    // No other kind of store or lock is sure to order streamed stores.
+    const auto fence = [&] {
+      builder_.CreateCall(module_.getOrInsertFunction("llvm.x86.sse.sfence", builder_.getVoidTy()));
+    };
+    if (always_streams_) fence();
+    if (streamed_bytes_ != 0) emit_under(mode, abi::kStream, fence);
     builder_.CreateRetVoid();
     return run;
   }
@@ -399,6 +401,7 @@ class WrapperBuilder {
   ScatterPlan scatter_;
   Row row_;
   std::uint32_t streamed_bytes_ = 0;
+  bool always_streams_ = false;
 };
 
 }  // namespace

@@ -47,7 +47,7 @@ void inline_call(llvm::CallBase& call) {
 
 void Flattener::flatten(llvm::Function& function) {
   if (!started_.insert(&function).second) return;
-  check_instructions(function);
+  if (checks_) check_instructions(function);
   add_guards(function);
   // Attributes such as optnone or a garbage collector's name would stop or spread by inlining.
   function.setAttributes(function.getAttributes().removeFnAttributes(function.getContext()));

@@ -14,7 +14,8 @@ namespace kiln::compiler {
 /// tidied once, however many kernels use it, and what no kernel reaches is never looked at.
 class Flattener {
  public:
-  explicit Flattener(Optimizer& optimizer) : optimizer_(optimizer) {}
+  /// With `checks`, it refuses what some target could not run.
+  Flattener(Optimizer& optimizer, bool checks) : optimizer_(optimizer), checks_(checks) {}
 
   void flatten(llvm::Function& function);
 
@@ -22,6 +23,7 @@ class Flattener {
   void inline_calls(llvm::Function& function);
 
   Optimizer& optimizer_;
+  bool checks_;
   std::set<const llvm::Function*> started_;
   std::set<const llvm::Function*> finished_;
 };

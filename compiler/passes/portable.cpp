@@ -39,6 +39,7 @@ void normalise(llvm::Function& item, const CompileOptions& options) {
     if (options.fast_math && llvm::isa<llvm::FPMathOperator>(instruction)) {
       instruction.setFastMathFlags(fast_math_flags());
     }
+    if (is_streamed_vector(instruction)) continue;
     instruction.dropUnknownNonDebugMetadata(
         {llvm::LLVMContext::MD_loop, llvm::LLVMContext::MD_prof, llvm::LLVMContext::MD_range});
     auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
@@ -113,7 +114,8 @@ ModuleContents make_portable(Translation translation, const CompileOptions& opti
                           .dependencies = std::move(translation.dependencies),
                           .warnings = std::move(translation.warnings)};
   Optimizer optimizer;
-  Flattener flattener(optimizer);
+  const bool is_own = llvm::is_contained(options.defines, kOwnModuleDefinition);
+  Flattener flattener(optimizer, !is_own);
   std::set<std::string> items;
   for (Signature& signature : translation.kernels) {
     llvm::Function& item = *module.getFunction(*items.insert(item_symbol(signature.name)).first);
@@ -123,7 +125,7 @@ ModuleContents make_portable(Translation translation, const CompileOptions& opti
     std::vector<Site> sites = extract_sites(item);
     if (signature.has_group()) extract_barriers(item, sites);
     optimizer.tidy(item);
-    check_item(item);
+    if (!is_own) check_item(item);
     normalise(item, options);
     contents.kernels.push_back({std::move(signature), std::move(sites)});
   }

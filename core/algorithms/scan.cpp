@@ -13,6 +13,9 @@ constexpr std::int64_t kMostGroups = 2048;
 // Two parts and an output fit a core's cache.
 constexpr std::int64_t kSerialPartBytes = std::int64_t{256} * 1024;
 constexpr std::int64_t kMostSerialParts = 4096;
+// An output this large would not stay in the caches, so it is written past them.
+constexpr std::size_t kLeastStreamedBytes = std::size_t{32} << 20U;
+constexpr std::uint64_t kLineBytes = 64;
 
 void scan_in_groups(const AlgorithmCall& call, const Tensor& out, const Tensor& in,
                     bool inclusive) {
@@ -35,9 +38,11 @@ void scan_in_rounds(const AlgorithmCall& call, const Tensor& out, const Tensor& 
   const std::int64_t batch = std::min<std::int64_t>(call.threads(), parts);
   const Tensor sums = call.scratch({parts}, in.dtype());
   const Tensor starts = call.scratch({divide_up(parts, batch)}, in.dtype());
+  const bool streams = out.size_bytes() >= kLeastStreamedBytes && out.data() != in.data() &&
+                       address_of(out) % kLineBytes == 0;
   for (std::int64_t first = parts == 1 ? 0 : -batch; first < parts; first += batch) {
     call.launch("serial::scan_parts", in.dtype(), {{first}, {std::min(first + batch, parts)}},
-                {out, in, sums, starts, length, batch, inclusive});
+                {out, in, sums, starts, length, batch, inclusive, streams});
   }
 }
 

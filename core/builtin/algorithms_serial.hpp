@@ -7,35 +7,89 @@
 
 namespace kiln::algorithms::serial {
 
+/// Works on a cache line at a time, as two vectors. Only Kiln's own kernels may have those.
 template <class T>
-T sum_of(const T* values, std::int64_t count) {
-#pragma clang fp reassociate(on)
-  T total = kNothing<T>;
-  for (std::int64_t i = 0; i < count; ++i) total += values[i];
-  return total;
-}
+class LineScanner {
+ public:
+  static constexpr int kLanes = 32 / sizeof(T);
+  static constexpr int kLineElements = 2 * kLanes;
 
-/// Returns `sum` plus all the values. Only one addition in four waits for the ones before.
-template <class T>
-T scan_from(T sum, T* out, const T* in, std::int64_t count, bool inclusive) {
-  std::int64_t i = 0;
-  for (; i + 4 <= count; i += 4) {
-    const T one = in[i];
-    const T two = one + in[i + 1];
-    const T three = two + in[i + 2];
-    const T four = two + (in[i + 2] + in[i + 3]);
-    out[i] = inclusive ? sum + one : sum;
-    out[i + 1] = sum + (inclusive ? two : one);
-    out[i + 2] = sum + (inclusive ? three : two);
-    out[i + 3] = sum + (inclusive ? four : three);
-    sum += four;
+  /// Adds a line to the numbers whose total() is wanted.
+  void add(const T* line) {
+    __builtin_prefetch(line + kAheadElements);
+    added_ += load(line) + load(line + kLanes);
   }
-  for (; i < count; ++i) {
+  T total() const { return running_totals(added_)[kLanes - 1]; }
+
+  /// `sum` has the sum so far in every lane. With `Streams`, `out` is aligned to a line.
+  template <bool Streams, class Sums>
+  static void scan(Sums& sum, T* out, const T* in, bool inclusive) {
+    for (int first = 0; first < kLineElements; first += kLanes) {
+      const Vector totals = running_totals(load(in + first));
+      const Vector result = sum + (inclusive ? totals : moved_up(totals));
+      if constexpr (Streams) {
+        __builtin_nontemporal_store(result, reinterpret_cast<Vector*>(out + first));
+      } else {
+        *reinterpret_cast<Unaligned*>(out + first) = result;
+      }
+      sum += totals[kLanes - 1];
+    }
+  }
+
+  using Vector = T __attribute__((ext_vector_type(kLanes)));
+
+ private:
+  using Unaligned __attribute__((aligned(sizeof(T)))) = Vector;
+  static constexpr int kAheadElements = 2048 / sizeof(T);
+
+  static Vector load(const T* from) { return *reinterpret_cast<const Unaligned*>(from); }
+
+  template <int... Lanes>
+  static Vector pick(Vector from) {
+    return __builtin_shufflevector(from, Vector(kNothing<T>), (Lanes < 0 ? kLanes : Lanes)...);
+  }
+
+  static Vector moved_up(Vector x) {
+    if constexpr (kLanes == 8) {
+      return pick<-1, 0, 1, 2, 3, 4, 5, 6>(x);
+    } else {
+      return pick<-1, 0, 1, 2>(x);
+    }
+  }
+
+  // Only the last step crosses between the halves, which is slow.
+  static Vector running_totals(Vector x) {
+    if constexpr (kLanes == 8) {
+      x += pick<-1, 0, 1, 2, -1, 4, 5, 6>(x);
+      x += pick<-1, -1, 0, 1, -1, -1, 4, 5>(x);
+      return x + pick<-1, -1, -1, -1, 3, 3, 3, 3>(x);
+    } else {
+      x += pick<-1, 0, -1, 2>(x);
+      return x + pick<-1, -1, 1, 1>(x);
+    }
+  }
+
+  Vector added_ = kNothing<T>;
+};
+
+/// Scans `count` elements from `start` on. Meanwhile it sums the whole lines among as many at
+/// `ahead`, and returns that.
+template <bool Streams, class T>
+T scan_and_sum(T start, T* out, const T* in, const T* ahead, std::int64_t count, bool inclusive) {
+  using Scanner = LineScanner<T>;
+  Scanner scanner;
+  typename Scanner::Vector sums = start;
+  std::int64_t i = 0;
+  for (; i + Scanner::kLineElements <= count; i += Scanner::kLineElements) {
+    scanner.add(ahead + i);
+    Scanner::template scan<Streams>(sums, out + i, in + i, inclusive);
+  }
+  for (T sum = sums[0]; i < count; ++i) {
     const T next = sum + in[i];
     out[i] = inclusive ? next : sum;
     sum = next;
   }
-  return sum;
+  return scanner.total();
 }
 
 /// One round of a scan: it scans the `batch` parts that the last round summed, which its thread
@@ -43,33 +97,31 @@ T scan_from(T sum, T* out, const T* in, std::int64_t count, bool inclusive) {
 /// `starts` gets the sum before each round's first part.
 template <class T>
 KILN_KERNEL void scan_parts(Index<1> part, View<T> out, View<const T> in, View<T> sums,
-                            View<T> starts, std::int64_t length, std::int64_t batch,
-                            bool inclusive) {
-  constexpr std::int64_t kStep = 256;
-  const auto elements = [&](std::int64_t number) {
-    return number < 0 ? 0 : std::clamp<std::int64_t>(in.size() - (number * length), 0, length);
-  };
-  const std::int64_t own = elements(part);
-  const std::int64_t next = elements(part + batch);
-  T sum = inclusive ? kNothing<T> : 0;
-  if (own != 0) {
-    if (part >= batch) sum = starts[part / batch];
-    for (std::int64_t before = part / batch * batch; before < part; ++before) sum += sums[before];
-    if (part % batch == batch - 1 && in.size() > (part + 1) * length) {
-      starts[(part / batch) + 1] = sum + sums[part];
-    }
+                            View<T> starts, std::int64_t length, std::int64_t batch, bool inclusive,
+                            bool streams) {
+  const std::int64_t first = part * length;
+  const bool sums_next = in.size() > first + ((batch + 1) * length);  // None needs the last sum.
+  const T* ahead = in.data() + (sums_next ? first + (batch * length) : 0);
+  if (part < 0) {
+    if (!sums_next) return;
+    LineScanner<T> scanner;
+    for (std::int64_t i = 0; i < length; i += scanner.kLineElements) scanner.add(ahead + i);
+    sums[part + batch] = scanner.total();
+    return;
   }
-  // The last part's sum is of no use.
-  const std::int64_t ahead = in.size() > (part + batch + 1) * length ? next : 0;
-  T total = kNothing<T>;
-  for (std::int64_t done = 0; done < std::max(own, ahead); done += kStep) {
-    const std::int64_t at = (part * length) + done;
-    if (done < ahead) total += sum_of(in.data() + at + (batch * length), kStep);
-    if (done < own) {
-      sum = scan_from(sum, out.data() + at, in.data() + at, std::min(kStep, own - done), inclusive);
-    }
+
+  T start = inclusive ? kNothing<T> : 0;
+  if (part >= batch) start = starts[part / batch];
+  for (std::int64_t before = part / batch * batch; before < part; ++before) start += sums[before];
+  if (part % batch == batch - 1 && in.size() > first + length) {
+    starts[(part / batch) + 1] = start + sums[part];
   }
-  if (ahead != 0) sums[part + batch] = total;
+  const T* own = in.data() + first;
+  const std::int64_t count = std::min(in.size() - first, length);
+  if (!sums_next) ahead = own;
+  const T total = streams ? scan_and_sum<true>(start, &out[first], own, ahead, count, inclusive)
+                          : scan_and_sum<false>(start, &out[first], own, ahead, count, inclusive);
+  if (sums_next) sums[part + batch] = total;
 }
 
 /// `counts` has a row for each digit, and a column for each part.
@@ -106,7 +158,7 @@ KILN_KERNEL void move_by_digit(Index<1> part, View<Bits> keys_out, View<Count> v
 
 #define KILN_SERIAL_SCAN(T)                                                                  \
   template void scan_parts(Index<1>, View<T>, View<const T>, View<T>, View<T>, std::int64_t, \
-                           std::int64_t, bool)
+                           std::int64_t, bool, bool)
 KILN_SERIAL_SCAN(std::uint32_t);
 KILN_SERIAL_SCAN(std::uint64_t);
 KILN_SERIAL_SCAN(float);

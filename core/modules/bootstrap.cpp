@@ -48,7 +48,8 @@ std::vector<Entry> choose_entries(const ModuleContents& module, std::string_view
 }
 
 void build(const std::string& path, const std::string& output, std::span<char*> targets) {
-  ModuleContents module = translate_source(read_source(path), {.bounds_checks = false});
+  ModuleContents module = translate_source(
+      read_source(path), {.bounds_checks = false, .defines = {kOwnModuleDefinition}});
   log_warnings(module);
   std::vector<Image> images;
   for (const std::string target : targets) {

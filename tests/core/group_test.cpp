@@ -124,6 +124,19 @@ TEST(AlgorithmRefusals, WithoutRoomForScratchNothingChanges) {
   EXPECT_EQ(exec.memory_stats().used_bytes, used);
 }
 
+TEST(Scan, AnOutputTooLargeForTheCachesHasAnyAlignment) {
+  constexpr int kCount = (9 << 20) + 5;
+  const Executor exec("cpu");
+  const Tensor ones = exec.empty<int>({kCount});
+  ones.fill(1);
+  const Ints expected = count_up(kCount);
+  for (const int skipped : {0, 3}) {
+    const Tensor out = exec.zeros<int>({kCount + skipped}).slice(0, skipped, kCount + skipped);
+    exclusive_scan(out, ones);
+    EXPECT_TRUE(out.to_vector<int>() == expected);
+  }
+}
+
 TEST(Scan, TheOrderOfASumIsTheSameForAnyNumberOfThreads) {
   std::vector<float> values(700'000);
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = 1 / static_cast<float>(1 + (i % 977));

@@ -137,7 +137,7 @@ class Group {
   T exclusive_scan(T value, T& total) const {
     const auto sums = kernel_detail::combine_in_group<abi::Combination::sum>(value);
     total = sums.total;
-    return static_cast<T>(sums.before + T{});  // The sum of no floats is -0.
+    return number() == 0 ? T{} : sums.before;  // For floats, that would be -0.
   }
   template <class T>
   T exclusive_scan(T value) const {
