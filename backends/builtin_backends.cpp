@@ -19,7 +19,7 @@ class SwitchedOff final : public Backend {
   std::vector<DeviceInfo> devices() override { refuse(); }
 
   std::shared_ptr<Device> open(std::string_view /*address*/,
-                               const DeviceOptions& /*options*/) override {
+                               const ExecutorOptions& /*options*/) override {
     refuse();
   }
 

@@ -9,7 +9,7 @@
 namespace kiln::bench {
 namespace {
 
-using Words = std::vector<std::uint32_t>;
+using Integers = std::vector<std::uint32_t>;
 
 Instance scan(const Executor& executor, const Module& /*module*/, int n) {
   const Tensor in = executor.upload(scan_input(n));
@@ -51,15 +51,15 @@ Instance matmul(const Executor& executor, const Module& module, int n) {
 }
 
 double scan_reference(Size size) {
-  Words values = scan_input(size.n);
+  Integers values = scan_input(size.n);
   std::uint32_t sum = 0;
   for (std::uint32_t& value : values) value = std::exchange(sum, sum + value);
   return order_check(values);
 }
 
 double sort_reference(Size size) {
-  Words keys = sort_keys(size.n);
-  Words values(keys.size());
+  Integers keys = sort_keys(size.n);
+  Integers values(keys.size());
   std::vector<std::uint64_t> pairs(keys.size());
   for (std::size_t i = 0; i < keys.size(); ++i) pairs[i] = (std::uint64_t{keys[i]} << 32U) | i;
   std::ranges::sort(pairs);
@@ -85,7 +85,7 @@ double matmul_reference(Size size) {
 
 constexpr KernelFile kMatmul = KernelFile::matmul;
 
-constexpr std::array<Workload, 3> kWorkloads{{
+constexpr std::array<Workload, 3> kAlgorithmWorkloads{{
     {"scan", kMatmul, scan, kScanFull, std::nullopt, {4099, 3}, scan_reference},
     {"sort", kMatmul, sort_pairs, kSortFull, std::nullopt, {1999, 1}, sort_reference},
     {"matmul", kMatmul, matmul, kMatmulFull, std::nullopt, {32, 3}, matmul_reference, 3},
@@ -93,6 +93,6 @@ constexpr std::array<Workload, 3> kWorkloads{{
 
 }  // namespace
 
-std::span<const Workload> algorithm_workloads() { return kWorkloads; }
+std::span<const Workload> algorithm_workloads() { return kAlgorithmWorkloads; }
 
 }  // namespace kiln::bench

@@ -72,7 +72,7 @@ Instance sph(const Executor& executor, const Module& module, int side) {
 
 constexpr KernelFile kExtra = KernelFile::extra;
 
-constexpr std::array<Workload, 6> kWorkloads{{
+constexpr std::array<Workload, 6> kExtraWorkloads{{
     {"raymarch", kExtra, raymarch, {384, 7}, std::nullopt, {21, 3}, reference::raymarch, 2},
     {"histogram", kExtra, histogram, {1 << 22, 11}, std::nullopt, {4099, 3}, reference::histogram},
     {"lbm", kExtra, lbm, {768, 11}, std::nullopt, {21, 3}, reference::lbm, 2},
@@ -84,6 +84,6 @@ constexpr std::array<Workload, 6> kWorkloads{{
 
 }  // namespace
 
-std::span<const Workload> extra_workloads() { return kWorkloads; }
+std::span<const Workload> extra_workloads() { return kExtraWorkloads; }
 
 }  // namespace kiln::bench

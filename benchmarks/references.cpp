@@ -22,18 +22,18 @@ double mean_square(int count, Value value) {
 double input(int i, int salt) { return uniform(i, salt); }
 
 // A point or a velocity in the plane.
-using Point = std::complex<double>;
+using Complex = std::complex<double>;
 
 struct Particle {
-  Point position;
-  Point velocity{0, -2};
-  Point along_x;  // How the velocity changes along each axis.
-  Point along_y;
+  Complex position;
+  Complex velocity{0, -2};
+  Complex along_x;  // How the velocity changes along each axis.
+  Complex along_y;
   double volume = 1;
 };
 
 struct Node {
-  Point motion;
+  Complex motion;
   double mass = 0;
 };
 
@@ -43,13 +43,13 @@ double spline(double cells) {
 }
 
 template <class Visit>
-void visit_nodes(std::vector<Node>& grid, int side, Point position, Visit visit) {
-  const Point cells = position * static_cast<double>(side);
+void visit_nodes(std::vector<Node>& grid, int side, Complex position, Visit visit) {
+  const Complex cells = position * static_cast<double>(side);
   const long near_i = std::lround(cells.real());
   const long near_j = std::lround(cells.imag());
   for (long i = near_i - 1; i <= near_i + 1; ++i) {
     for (long j = near_j - 1; j <= near_j + 1; ++j) {
-      const Point d = Point(static_cast<double>(i), static_cast<double>(j)) - cells;
+      const Complex d = Complex(static_cast<double>(i), static_cast<double>(j)) - cells;
       visit(grid.at(i * side + j), spline(d.real()) * spline(d.imag()),
             d / static_cast<double>(side));
     }
@@ -62,7 +62,7 @@ void step_fluid(std::vector<Particle>& particles, int side) {
   std::vector<Node> grid(particles.size());
   for (const Particle& p : particles) {
     const double push = dt * 400 * (1 - p.volume) * inverse_inertia;
-    visit_nodes(grid, side, p.position, [&](Node& node, double weight, Point d) {
+    visit_nodes(grid, side, p.position, [&](Node& node, double weight, Complex d) {
       node.motion += weight * (p.velocity + p.along_x * d.real() + p.along_y * d.imag() + push * d);
       node.mass += weight;
     });
@@ -72,12 +72,12 @@ void step_fluid(std::vector<Particle>& particles, int side) {
   };
   for (int i = 0; i < side * side; ++i) {
     if (grid[i].mass <= 0) continue;
-    const Point v = grid[i].motion / grid[i].mass - Point(0, dt * 9.8);
+    const Complex v = grid[i].motion / grid[i].mass - Complex(0, dt * 9.8);
     grid[i].motion = {blocked(i / side, v.real()), blocked(i % side, v.imag())};
   }
   for (Particle& p : particles) {
     p.velocity = p.along_x = p.along_y = 0;
-    visit_nodes(grid, side, p.position, [&](const Node& node, double weight, Point d) {
+    visit_nodes(grid, side, p.position, [&](const Node& node, double weight, Complex d) {
       p.velocity += weight * node.motion;
       p.along_x += weight * inverse_inertia * d.real() * node.motion;
       p.along_y += weight * inverse_inertia * d.imag() * node.motion;
@@ -132,9 +132,9 @@ double nbody(Size size) {
 double mandelbrot(Size size) {
   return mean_square(size.n * size.n, [&](int pixel) {
     const int row = pixel / size.n;
-    const Point c(-2 + 2.5 * (pixel % size.n) / size.n, -1.25 + 2.5 * row / size.n);
+    const Complex c(-2 + 2.5 * (pixel % size.n) / size.n, -1.25 + 2.5 * row / size.n);
     int count = 0;
-    for (Point z; count < kEscapeLimit && std::norm(z) < 4; z = z * z + c) ++count;
+    for (Complex z; count < kEscapeLimit && std::norm(z) < 4; z = z * z + c) ++count;
     return count;
   });
 }

@@ -34,10 +34,9 @@ std::array<Trial, 3> run_trials(const Workload& workload, const Options& options
       {{1, size, expected}, {2, size, expected}, {2, large, workload.reference(large)}}};
   for (int round = 0; round < options.rounds; ++round) {
     for (Trial& trial : trials) {
-      ExecutorConfig config;
-      config.threads = trial.threads;
       const Measurement measured =
-          measure(workload, Executor(options.device, config), options.settings.front(), trial.size);
+          measure(workload, Executor(options.device, {.threads = trial.threads}),
+                  options.settings.front(), trial.size);
       if (!agrees(measured.check, trial.expected)) {
         throw Failure(Status::wrong_answer,
                       "kiln got {} wrong at size {} on {} threads: {:.9g} should be {:.9g}",

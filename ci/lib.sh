@@ -113,6 +113,9 @@ install_js() {
 # The tests compile libraries with it.
 install_tvm() { install_venv build/tvm-venv 'apache-tvm[rpc]==0.27.0.post1'; }
 
+# The Python package is built and tested with it.
+install_python() { install_venv build/python-venv nanobind==3.1.0 numpy==2.4.6 mypy==2.5.0; }
+
 # configure [CMAKE_OPTION...]
 # Configures build/ with every part on, whatever an earlier ci/demo left off.
 configure() {
@@ -121,8 +124,12 @@ configure() {
     js=("-DKILN_EMSCRIPTEN=$PWD/build/emscripten/bin" "-DKILN_TSC=$PWD/build/js-tools/lib/node_modules/typescript/bin/tsc"
       "-DKILN_NODES=$PWD/build/node-18/bin/node;$PWD/build/js-tools/bin/node")
   fi
+  local python=(-DKILN_WITH_PYTHON=OFF)
+  if [[ -f build/python-venv/requirements ]]; then
+    python=(-DKILN_WITH_PYTHON=ON "-DPython_EXECUTABLE=$PWD/build/python-venv/bin/python")
+  fi
   cmake --preset default --log-level=WARNING -DKILN_BUILD_TESTS=ON -DKILN_BUILD_BENCHMARKS=ON \
-    -DKILN_WITH_RPC=ON "${js[@]}" "$@"
+    -DKILN_WITH_RPC=ON "${js[@]}" "${python[@]}" "$@"
 }
 
 # build [TARGET...]

@@ -65,6 +65,7 @@ add_library(kiln_compiler SHARED
   cpu/lanes/strides.cpp
   cpu/lanes/transpose.cpp
   cpu/list_loops.cpp
+  cpu/near_accesses.cpp
   cpu/near_cells.cpp
   cpu/row.cpp
   cpu/system_math.cpp

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 #include <functional>
 #include <kiln/backend.hpp>
 #include <limits>
@@ -8,6 +7,7 @@
 #include <utility>
 
 #include "device_api/builtin_backends.hpp"
+#include "platform/environment.hpp"
 #include "platform/fail.hpp"
 #include "platform/fork.hpp"
 
@@ -38,7 +38,7 @@ void append(std::string& list, std::string_view separator, std::string_view item
   list += item;
 }
 
-std::shared_ptr<Device> open_named(std::string_view name, const DeviceOptions& options) {
+std::shared_ptr<Device> open_named(std::string_view name, const ExecutorOptions& options) {
   const std::size_t colon = name.find(':');
   const std::string_view address = colon == std::string_view::npos ? "" : name.substr(colon + 1);
   std::string known;
@@ -64,7 +64,7 @@ BackendStatus status_of(const NamedBackend& entry) {
   return status;
 }
 
-std::shared_ptr<Device> open_best(const DeviceOptions& options) {
+std::shared_ptr<Device> open_best(const ExecutorOptions& options) {
   std::multimap<int, NamedBackend, std::greater<>> by_bound;
   for (const NamedBackend& entry : registered_backends()) {
     by_bound.emplace(entry.backend->preference_bound(), entry);
@@ -109,10 +109,10 @@ std::vector<BackendStatus> list_backends() {
   return statuses;
 }
 
-std::shared_ptr<Device> open_device(std::string_view name, const DeviceOptions& options) {
+std::shared_ptr<Device> open_device(std::string_view name, const ExecutorOptions& options) {
   if (name != kAuto) return open_named(name, options);
-  const char* chosen = std::getenv("KILN_DEVICE");
-  if (chosen == nullptr || *chosen == '\0' || chosen == kAuto) return open_best(options);
+  const std::string chosen = platform::environment("KILN_DEVICE");
+  if (chosen.empty() || chosen == kAuto) return open_best(options);
   try {
     return open_named(chosen, options);
   } catch (const Error& error) {

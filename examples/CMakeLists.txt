@@ -15,6 +15,7 @@ function(kiln_add_example name)
 endfunction()
 
 add_subdirectory(diffusion)
+add_subdirectory(heat3d)
 add_subdirectory(molecules)
 add_subdirectory(mpm2d)
 add_subdirectory(mpm3d)

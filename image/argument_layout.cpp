@@ -8,8 +8,6 @@
 namespace kiln {
 namespace {
 
-constexpr std::uint64_t kWord = 8;
-
 std::uint64_t slot_bytes(const Parameter& parameter) {
   if (parameter.kind == ParameterKind::value || parameter.kind == ParameterKind::constant) {
     return (parameter.element.size() + kWord - 1) / kWord * kWord;

@@ -1,12 +1,16 @@
 // Where a launch's arguments lie in its argument block, on every device.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <kiln/signature.hpp>
 #include <string>
 #include <vector>
 
 namespace kiln {
+
+/// The bytes of the words that an argument block is made of.
+inline constexpr std::size_t kWord = 8;
 
 /// The largest argument block, header included.
 inline constexpr std::uint32_t kMaxArgumentBytes = 16384;

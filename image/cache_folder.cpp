@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
-#include <cstdlib>
 #include <kiln/error.hpp>
 #include <kiln/log.hpp>
 #include <map>
@@ -15,6 +14,7 @@
 #include <vector>
 
 #include "image/module_file.hpp"
+#include "platform/environment.hpp"
 #include "platform/files.hpp"
 #include "platform/fork.hpp"
 
@@ -49,10 +49,7 @@ void warn_once(const std::string& subject, const std::string& message) {
   log_message(first ? LogLevel::warning : LogLevel::debug, message);
 }
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
+using platform::environment;
 
 bool enabled_by_environment() {
   const std::string value = environment("KILN_CACHE");

@@ -78,6 +78,8 @@ ElementType ElementType::parse(std::string_view name) {
   return type;
 }
 
+std::string DataType::name() const { return ElementType{*this, {}}.name(); }
+
 std::string ElementType::name() const {
   std::string text = scalar.kind == TypeKind::structure
                          ? fmt::format("{}:{}:{}", kStruct, scalar.size, scalar.alignment)

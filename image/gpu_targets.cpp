@@ -2,19 +2,16 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <vector>
 
 #include "image/vulkan_abi.hpp"
+#include "platform/environment.hpp"
 #include "platform/files.hpp"
 
 namespace kiln {
 namespace {
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
+using platform::environment;
 
 std::vector<std::string> math_candidates(GpuVendor vendor) {
   std::vector<std::string> paths;

@@ -6,6 +6,7 @@
 #include <string>
 #include <type_traits>
 
+#include "platform/bytes.hpp"
 #include "platform/fail.hpp"
 #include "platform/hash.hpp"
 
@@ -214,9 +215,7 @@ class Reader {
   int depth_ = 0;
 };
 
-std::string_view as_text(std::span<const std::byte> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
+using platform::as_text;
 
 }  // namespace
 

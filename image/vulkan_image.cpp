@@ -112,7 +112,7 @@ class Linker {
 };
 
 // The container is words: a list is its length and then its members.
-struct Writer {
+struct WordWriter {
   Words words;
 
   void operator()(Word word) { words.push_back(word); }
@@ -123,7 +123,7 @@ struct Writer {
   }
 };
 
-struct Reader {
+struct WordReader {
   std::span<const std::byte> bytes;
 
   template <class T>
@@ -177,7 +177,7 @@ void check_shader(const VulkanShader& shader) {
 }  // namespace
 
 std::vector<std::byte> encode_vulkan_code(const VulkanCode& code) {
-  Writer writer;
+  WordWriter writer;
   transfer(writer, code);
   const auto bytes = std::as_bytes(std::span(writer.words));
   return {bytes.begin(), bytes.end()};
@@ -185,7 +185,7 @@ std::vector<std::byte> encode_vulkan_code(const VulkanCode& code) {
 
 VulkanCode decode_vulkan_code(const Image& image) {
   VulkanCode code;
-  Reader reader{image.code};
+  WordReader reader{image.code};
   transfer(reader, code);
   require(reader.bytes.empty() && code.size() == image.entries.size());
   for (std::size_t entry = 0; entry < code.size(); ++entry) {

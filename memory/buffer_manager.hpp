@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <kiln/device.hpp>
-#include <kiln/memory_options.hpp>
+#include <kiln/memory_stats.hpp>
 #include <memory>
 
 namespace kiln {

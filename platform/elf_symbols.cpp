@@ -21,7 +21,7 @@ File part_of(File file, std::uint64_t offset, std::uint64_t bytes) {
 }
 
 template <class T>
-T read(File file, std::uint64_t table, std::uint64_t index = 0) {
+T read_record(File file, std::uint64_t table, std::uint64_t index = 0) {
   T value;
   std::memcpy(&value, part_of(file, table, (index + 1) * sizeof(T)).last(sizeof(T)).data(),
               sizeof(T));
@@ -32,7 +32,7 @@ Elf64_Ehdr checked_header(File file) {
   if (is_wasm(file)) {
     fail(ErrorCode::invalid_file, "it is WebAssembly, which only the JavaScript runtime loads");
   }
-  const auto header = read<Elf64_Ehdr>(file, 0);
+  const auto header = read_record<Elf64_Ehdr>(file, 0);
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_X86_64) {
     fail(ErrorCode::invalid_file, "it is not for x86-64, but for ELF machine {}", header.e_machine);
   }
@@ -42,7 +42,7 @@ Elf64_Ehdr checked_header(File file) {
   }
   // The loader maps what these name, and would crash where the file is too short.
   for (unsigned index = 0; index < header.e_phnum; ++index) {
-    const auto segment = read<Elf64_Phdr>(file, header.e_phoff, index);
+    const auto segment = read_record<Elf64_Phdr>(file, header.e_phoff, index);
     part_of(file, segment.p_offset, segment.p_filesz);
   }
   part_of(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
@@ -64,13 +64,13 @@ struct PlacedSymbol {
 std::vector<PlacedSymbol> read_symbols(File file) {
   const Elf64_Ehdr header = checked_header(file);
   for (unsigned index = 0; index < header.e_shnum; ++index) {
-    const auto table = read<Elf64_Shdr>(file, header.e_shoff, index);
+    const auto table = read_record<Elf64_Shdr>(file, header.e_shoff, index);
     if (table.sh_type != SHT_DYNSYM) continue;
-    const auto strings = read<Elf64_Shdr>(file, header.e_shoff, table.sh_link);
+    const auto strings = read_record<Elf64_Shdr>(file, header.e_shoff, table.sh_link);
     const File names = part_of(file, strings.sh_offset, strings.sh_size);
     std::vector<PlacedSymbol> symbols;
     for (std::uint64_t number = 1; number < table.sh_size / sizeof(Elf64_Sym); ++number) {
-      const auto entry = read<Elf64_Sym>(file, table.sh_offset, number);
+      const auto entry = read_record<Elf64_Sym>(file, table.sh_offset, number);
       symbols.push_back(
           {{name_at(names, entry.st_name), entry.st_shndx != SHN_UNDEF,
             ELF64_ST_TYPE(entry.st_info) == STT_FUNC, ELF64_ST_BIND(entry.st_info) == STB_WEAK},
@@ -92,7 +92,7 @@ std::vector<Symbol> symbols_of(File file) {
 std::vector<std::byte> bind_elf(File file, const Bindings& bindings) {
   std::vector<std::byte> bound(file.begin(), file.end());
   for (const auto& [symbol, offset] : read_symbols(file)) {
-    auto entry = read<Elf64_Sym>(file, offset);
+    auto entry = read_record<Elf64_Sym>(file, offset);
     const auto function = bindings.functions.find(symbol.name);
     if (symbol.defined && bindings.own.contains(symbol.name)) {
       entry.st_other = STV_PROTECTED;

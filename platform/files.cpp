@@ -12,6 +12,7 @@
 #include <memory>
 #include <system_error>
 
+#include "platform/environment.hpp"
 #include "platform/fail.hpp"
 
 namespace kiln::platform {
@@ -63,16 +64,6 @@ Bytes read_all(const std::string& path, std::uint64_t max_bytes) {
   fail(ErrorCode::invalid_file, "'{}' is larger than the limit of {} bytes", path, max_bytes);
 }
 
-// Returns 0, or the reason for failure.
-int write_all(int file, std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(file, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return errno;
-    if (count > 0) bytes = bytes.subspan(static_cast<std::size_t>(count));
-  }
-  return 0;
-}
-
 // The clock tells apart processes of different containers or machines that have the same id.
 std::string temporary_name(const std::string& path) {
   static std::atomic<unsigned> count{0};
@@ -81,6 +72,15 @@ std::string temporary_name(const std::string& path) {
 }
 
 }  // namespace
+
+int write_all(int file, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(file, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return errno;
+    if (count > 0) bytes = bytes.subspan(static_cast<std::size_t>(count));
+  }
+  return 0;
+}
 
 std::optional<FileStatus> file_status(const std::string& path) {
   struct stat status{};
@@ -144,8 +144,8 @@ bool touch_file(const std::string& path) noexcept {
 bool remove_file(const std::string& path) noexcept { return ::unlink(path.c_str()) == 0; }
 
 std::string temporary_files_folder() {
-  const char* folder = std::getenv("TMPDIR");
-  return folder != nullptr && *folder == '/' ? folder : "/tmp";
+  const std::string folder = environment("TMPDIR");
+  return folder.starts_with('/') ? folder : "/tmp";
 }
 
 std::string make_temporary_directory(std::string_view prefix) {

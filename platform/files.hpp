@@ -30,6 +30,9 @@ std::string read_text_file(const std::string& path, std::uint64_t max_bytes);
 void write_file_atomically(const std::string& path, std::span<const std::byte> bytes);
 inline constexpr std::string_view kTemporaryInfix = ".tmp-";
 
+/// Writes all of `bytes` to a descriptor. Returns 0, or the errno that stopped it.
+int write_all(int file, std::span<const std::byte> bytes);
+
 /// Makes a folder and its parents, for the user alone, unless they exist.
 void make_directories(const std::string& path);
 

@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "platform/elf_symbols.hpp"
+#include "platform/environment.hpp"
 #include "platform/fail.hpp"
 #include "platform/files.hpp"
 #include "platform/hash.hpp"
@@ -33,21 +34,11 @@ std::string loader_error() {
   return text != nullptr ? text : "the loader gave no reason";
 }
 
-bool write_all(int descriptor, std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-    if (written < 0 && errno == EINTR) continue;
-    if (written <= 0) return false;
-    bytes = bytes.subspan(static_cast<std::size_t>(written));
-  }
-  return true;
-}
-
 // Writes a new file in `folder` and returns its path.
 std::string write_unique_file(const std::string& folder, std::span<const std::byte> bytes) {
   std::string path = folder + "/kiln-image-XXXXXX";
   const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  const bool written = descriptor >= 0 && write_all(descriptor, bytes);
+  const bool written = descriptor >= 0 && write_all(descriptor, bytes) == 0;
   const std::error_code cause(errno, std::generic_category());
   if (descriptor >= 0) close(descriptor);
   if (written) return path;
@@ -120,8 +111,8 @@ bool Library::is_loaded(const std::string& name) {
 
 Library Library::from_bytes(std::span<const std::byte> code, bool debuggable) {
   Library library;
-  const char* folder = std::getenv("KILN_IMAGE_DIR");
-  if (folder != nullptr && *folder != '\0') library.handle_ = load_kept_copy(folder, code);
+  const std::string folder = environment("KILN_IMAGE_DIR");
+  if (!folder.empty()) library.handle_ = load_kept_copy(folder, code);
   return library.handle_ != nullptr ? std::move(library) : from_new_file(code, debuggable);
 }
 
@@ -138,7 +129,7 @@ Library Library::from_new_file(std::span<const std::byte> elf, bool debuggable) 
 Library Library::from_memory_file(std::span<const std::byte> elf, bool debuggable) {
   Library library;
   library.descriptor_ = memfd_create("kiln-image", MFD_CLOEXEC);
-  if (library.descriptor_ < 0 || !write_all(library.descriptor_, elf)) return library;
+  if (library.descriptor_ < 0 || write_all(library.descriptor_, elf) != 0) return library;
   const std::string path = unique_path_to(library.descriptor_);
   if (!path.empty()) library.handle_ = load(path);
   if (!debuggable) {

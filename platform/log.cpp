@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "platform/environment.hpp"
 #include "platform/fork.hpp"
 
 namespace kiln {
@@ -33,8 +34,7 @@ void log_to_console(LogLevel level, std::string_view message) {
     write_line(stdout, "", message);
     return;
   }
-  const char* wanted = std::getenv("KILN_LOG");
-  if (level == LogLevel::warning || (wanted != nullptr && std::string_view(wanted) == "debug")) {
+  if (level == LogLevel::warning || platform::environment("KILN_LOG") == "debug") {
     write_line(stderr, "kiln: ", message);
   }
 }

@@ -3,7 +3,9 @@
 #include <cerrno>
 #include <charconv>
 #include <cstdlib>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace kiln::platform {
 
@@ -22,6 +24,15 @@ std::from_chars_result from_chars(const char* first, const char* last, T& value)
     return {first + (end - text.c_str()),
             errno == 0 ? std::errc{} : std::errc::result_out_of_range};
   }
+}
+
+/// Nothing unless all of `text` is one number that a T holds.
+template <class T>
+std::optional<T> parse_number(std::string_view text) {
+  T value{};
+  const char* const last = text.data() + text.size();
+  const auto [end, error] = platform::from_chars(std::data(text), last, value);
+  return error == std::errc{} && end == last ? std::optional(value) : std::nullopt;
 }
 
 }  // namespace kiln::platform

@@ -147,19 +147,19 @@ CgroupLimits read_cgroup_limits(const std::string& root) {
   return limits;
 }
 
-int affinity_processors() {
+int affinity_processors(int process) {
   // The kernel refuses a set that is smaller than its own.
   for (std::size_t count = 1; count <= 1024; count *= 2) {
     std::vector<cpu_set_t> sets(count);
     const std::size_t bytes = count * sizeof(cpu_set_t);
-    if (sched_getaffinity(0, bytes, sets.data()) == 0) return CPU_COUNT_S(bytes, sets.data());
+    if (sched_getaffinity(process, bytes, sets.data()) == 0) return CPU_COUNT_S(bytes, sets.data());
     if (errno != EINVAL) break;
   }
   return static_cast<int>(std::max(1L, sysconf(_SC_NPROCESSORS_ONLN)));
 }
 
-int usable_processors(const CgroupLimits& limits) {
-  const double allowed = affinity_processors();
+int usable_processors(const CgroupLimits& limits, int process) {
+  const double allowed = affinity_processors(process);
   return static_cast<int>(std::clamp(std::ceil(limits.processors.value_or(allowed)), 1.0, allowed));
 }
 

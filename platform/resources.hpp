@@ -17,11 +17,11 @@ struct CgroupLimits {
 /// Reads cgroups of both versions. `root` is put before every path, so that a test can fake them.
 CgroupLimits read_cgroup_limits(const std::string& root = "");
 
-/// The processors that the calling thread's affinity allows.
-int affinity_processors();
+/// The processors that a process's affinity allows, where 0 means the calling thread's.
+int affinity_processors(int process = 0);
 
 /// Those that affinity and cgroup quotas, rounded up, allow. At least 1.
-int usable_processors(const CgroupLimits& limits = read_cgroup_limits());
+int usable_processors(const CgroupLimits& limits = read_cgroup_limits(), int process = 0);
 
 struct UsableMemory {
   std::uint64_t resident_bytes = 0;

@@ -23,6 +23,14 @@ function(kiln_add_test name)
                ENVIRONMENT KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache ${arg_PROPERTIES})
 endfunction()
 
+# kiln_untested(name need)
+# A test that CTest's summary lists as skipped, with what this machine lacks in its name.
+function(kiln_untested name need)
+  string(MAKE_C_IDENTIFIER "${need}" tail)
+  add_test(NAME ${name}.not_tested_without_${tail} COMMAND sh -c "exit 77")
+  set_tests_properties(${name}.not_tested_without_${tail} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

@@ -13,8 +13,7 @@ set_target_properties(kiln_cli PROPERTIES OUTPUT_NAME kiln EXPORT_NAME cli)
 target_compile_definitions(kiln_cli PRIVATE KILN_WITH_RPC=$<BOOL:${KILN_WITH_RPC}>)
 target_link_libraries(kiln_cli PRIVATE kiln_cli_parts CLI11::CLI11)
 # Argument parsing takes microseconds to run, and most of a minute to optimise.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0
-                            COMPILE_DEFINITIONS KILN_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 if(TARGET kiln_compiler)
   add_dependencies(kiln_cli kiln_compiler)
 endif()

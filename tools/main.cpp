@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstdio>
 #include <exception>
+#include <kiln/version.hpp>
 #include <new>
 
 #include "tools/commands.hpp"
@@ -168,7 +169,7 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
 
   CLI::App app("Builds and runs simulation kernels.", "kiln");
-  app.set_version_flag("--version", "kiln " KILN_VERSION);
+  app.set_version_flag("--version", std::string("kiln ") + kiln::version());
   app.require_subcommand(0, 1);
   app.footer("`kiln SUBCOMMAND --help` describes each.");
   app.add_subcommand("devices", "List this machine's devices, and why a back end has none")

@@ -293,7 +293,7 @@ class AmdgpuBackend final : public gpu::GpuBackend {
   std::unique_ptr<gpu::Driver> load_driver() override { return std::make_unique<HipDriver>(); }
 
   std::shared_ptr<Device> make_device(const gpu::Driver& driver, gpu::Chip chip,
-                                      const DeviceOptions& options) override {
+                                      const ExecutorOptions& options) override {
     return std::make_shared<AmdgpuDevice>(driver, std::move(chip), options);
   }
 };

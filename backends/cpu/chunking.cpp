@@ -20,10 +20,6 @@ constexpr double kCopyChunksPerThread = 4;
 constexpr double kMaxRepeatableChunks = 1024;
 constexpr double kRepeatableChunksWithLoops = 64;
 
-// Whole vectors and cache lines, for elements of any size.
-constexpr std::int64_t kVectorItems = 64;
-constexpr std::int64_t kPageBytes = 4096;
-
 double instructions(const Task& task) {
   return static_cast<double>(task.items()) * std::max(task.entry->code.item_cost, 1U);
 }

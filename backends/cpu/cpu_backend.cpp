@@ -4,15 +4,15 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cstdlib>
 #include <string>
 
 #include "backends/cpu/cpu_device.hpp"
 #include "image/cpu_abi.hpp"
+#include "platform/environment.hpp"
 #include "platform/fail.hpp"
 #include "platform/host_cpu.hpp"
-#include "platform/resources.hpp"
+#include "platform/numbers.hpp"
+#include "platform/ranks.hpp"
 
 namespace kiln::cpu {
 namespace {
@@ -28,12 +28,9 @@ int choose_threads(int asked, int processors) {
     fail(ErrorCode::invalid_argument, "threads is {}, but must be from 0 to {}", asked,
          kMaxThreads);
   }
-  const char* variable = std::getenv("KILN_THREADS");
-  if (asked == 0 && variable != nullptr && *variable != '\0') {
-    const std::string_view text = variable;
-    const char* end = variable + text.size();
-    const auto parsed = std::from_chars(variable, end, asked);
-    if (parsed.ec != std::errc{} || parsed.ptr != end || asked < 0 || asked > kMaxThreads) {
+  if (const std::string text = platform::environment("KILN_THREADS"); asked == 0 && !text.empty()) {
+    asked = platform::parse_number<int>(text).value_or(-1);
+    if (asked < 0 || asked > kMaxThreads) {
       fail(ErrorCode::invalid_argument, "KILN_THREADS is '{}', but must be a number from 0 to {}",
            text, kMaxThreads);
     }
@@ -86,10 +83,10 @@ class CpuBackend final : public Backend {
  public:
   std::vector<DeviceInfo> devices() override {
     const platform::CgroupLimits limits = platform::read_cgroup_limits();
-    return {describe_host(platform::usable_processors(limits), platform::usable_memory(limits))};
+    return {describe_host(platform::own_processors(limits), platform::usable_memory(limits))};
   }
 
-  std::shared_ptr<Device> open(std::string_view address, const DeviceOptions& options) override {
+  std::shared_ptr<Device> open(std::string_view address, const ExecutorOptions& options) override {
     if (!address.empty() && address != "0") {
       fail(ErrorCode::device_unavailable, "there is no device 'cpu:{}'; the only one is 'cpu'",
            address);
@@ -103,7 +100,7 @@ class CpuBackend final : public Backend {
     }
     const platform::CgroupLimits limits = platform::read_cgroup_limits();
     const platform::UsableMemory memory = platform::usable_memory(limits);
-    const int processors = platform::usable_processors(limits);
+    const int processors = platform::own_processors(limits);
     const int threads = choose_threads(options.threads, processors);
     const QueueOptions queue{
         .threads = threads,

@@ -5,6 +5,7 @@
 #include <kiln/kernel/abi.hpp>
 #include <utility>
 
+#include "device_api/records.hpp"
 #include "image/argument_layout.hpp"
 #include "platform/fail.hpp"
 
@@ -12,24 +13,6 @@ namespace kiln::cpu {
 namespace {
 
 constexpr std::size_t kWordBytes = sizeof(std::uint64_t);
-
-template <class Id>
-Id id_of(const void* record) {
-  return Id{reinterpret_cast<std::uintptr_t>(record)};
-}
-
-template <class Record, class Id>
-Record* record_of(Id id) {
-  return reinterpret_cast<Record*>(static_cast<std::uintptr_t>(id));
-}
-
-template <class Id, class Record>
-Id keep(std::unordered_map<Id, std::unique_ptr<Record>>& records, Record record) {
-  auto owner = std::make_unique<Record>(std::move(record));
-  const auto id = id_of<Id>(owner.get());
-  records.emplace(id, std::move(owner));
-  return id;
-}
 
 constexpr std::uint64_t kStaggeredSlabBytes = std::uint64_t{8} << 20U;
 constexpr std::uint64_t kStaggerBytes = 85 * Device::kSlabAlignment;

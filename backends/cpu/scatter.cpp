@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "backends/cpu/task.hpp"
 #include "platform/float_environment.hpp"
 
 namespace kiln::cpu {
 namespace {
-
-constexpr std::uint64_t kPageBytes = 4096;
 
 // Clearing and merging this much of a copy takes about as long as an atomic update takes over a
 // plain one.

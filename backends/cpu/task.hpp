@@ -15,6 +15,10 @@
 
 namespace kiln::cpu {
 
+/// Whole vectors and cache lines, for elements of any size.
+inline constexpr std::int64_t kVectorItems = 64;
+inline constexpr std::int64_t kPageBytes = 4096;
+
 using Clock = std::chrono::steady_clock;
 
 inline float nanoseconds_each(std::int64_t items, Clock::duration time) {

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "backends/cpu/task.hpp"
+
 namespace kiln::cpu {
 namespace {
 
 // A tile's edges are read twice, and prefetchers need long runs, so smaller ones lose.
 constexpr std::int64_t kLeastTileItems = 4096;
 constexpr std::int64_t kLeastTileRows = 8;
-constexpr std::int64_t kVectorItems = 64;
 
 }  // namespace
 

@@ -288,7 +288,7 @@ class CudaBackend final : public gpu::GpuBackend {
   std::unique_ptr<gpu::Driver> load_driver() override { return std::make_unique<CudaDriver>(); }
 
   std::shared_ptr<Device> make_device(const gpu::Driver& driver, gpu::Chip chip,
-                                      const DeviceOptions& options) override {
+                                      const ExecutorOptions& options) override {
     return std::make_shared<CudaDevice>(driver, std::move(chip), options);
   }
 };

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "backends/gpu/requests.hpp"
 #include "platform/fail.hpp"
 #include "platform/fork.hpp"
 
@@ -50,12 +51,7 @@ Context::~Context() {
 }
 
 void Context::check_usable() const {
-  if (generation_ != platform::fork_generation()) {
-    fail(ErrorCode::device_lost,
-         "'{}' was opened before a fork, and its driver does not work in the child; start a new "
-         "process, or fork before the first use of a GPU",
-         id());
-  }
+  if (generation_ != platform::fork_generation()) refuse_forked(id());
   if (lost_.load(std::memory_order_acquire)) fail_as_lost(*this, loss_);
 }
 

@@ -13,20 +13,14 @@ GpuBackend::GpuBackend(std::string name, int preference)
 
 // It holds no lock, since a driver may fork a helper while it starts. Starting twice is harmless.
 const Driver& GpuBackend::driver() {
-  const std::uint64_t generation = platform::fork_generation();
-  std::uint64_t started = kNever;
-  if (!generation_.compare_exchange_strong(started, generation) && started != generation) {
-    fail(ErrorCode::device_unavailable,
-         "the driver was started before a fork, and does not work in the child; start a new "
-         "process, or fork before the first use of a GPU");
-  }
+  claim_driver(generation_);
   if (const Driver* known = driver_.load()) return *known;
 
   std::unique_ptr<Driver> loaded;
   try {
     loaded = load_driver();
   } catch (...) {
-    if (driver_.load() == nullptr) generation_.store(kNever);
+    if (driver_.load() == nullptr) generation_.store(kNeverStarted);
     throw;
   }
   const Driver* winner = nullptr;
@@ -67,7 +61,7 @@ Chip GpuBackend::find(std::string_view address) {
   return describe(ordinal);
 }
 
-std::shared_ptr<Device> GpuBackend::open(std::string_view address, const DeviceOptions& options) {
+std::shared_ptr<Device> GpuBackend::open(std::string_view address, const ExecutorOptions& options) {
   Chip chip;
   try {
     chip = find(address);

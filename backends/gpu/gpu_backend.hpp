@@ -6,6 +6,7 @@
 #include <string>
 
 #include "backends/gpu/driver.hpp"
+#include "backends/gpu/requests.hpp"
 
 namespace kiln::gpu {
 
@@ -16,25 +17,23 @@ class GpuBackend : public Backend {
 
   std::vector<DeviceInfo> devices() override;
   int preference_bound() override { return preference_; }
-  std::shared_ptr<Device> open(std::string_view address, const DeviceOptions& options) override;
+  std::shared_ptr<Device> open(std::string_view address, const ExecutorOptions& options) override;
 
  protected:
   /// A started driver with at least one device. Throws device_unavailable with what is missing.
   virtual std::unique_ptr<Driver> load_driver() = 0;
   virtual std::shared_ptr<Device> make_device(const Driver& driver, Chip chip,
-                                              const DeviceOptions& options) = 0;
+                                              const ExecutorOptions& options) = 0;
 
  private:
-  static constexpr std::uint64_t kNever = ~std::uint64_t{0};
-
   const Driver& driver();
   Chip describe(int ordinal);
   Chip find(std::string_view address);
 
   std::string name_;
   int preference_;
-  std::atomic<const Driver*> driver_{nullptr};     // Never freed: devices can outlive everything.
-  std::atomic<std::uint64_t> generation_{kNever};  // Of the process that started the driver.
+  std::atomic<const Driver*> driver_{nullptr};  // Never freed: devices can outlive everything.
+  DriverStart generation_{kNeverStarted};       // Of the process that started the driver.
 };
 
 }  // namespace kiln::gpu

@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "device_api/records.hpp"
 #include "image/argument_layout.hpp"
 #include "image/gpu_abi.hpp"
 #include "platform/fail.hpp"
@@ -23,7 +24,7 @@ Handle normalise(Handle stream) {
   return reinterpret_cast<std::uintptr_t>(stream) == kLegacyStream ? nullptr : stream;
 }
 
-Owned create_stream_unless_given(Context& context, const DeviceOptions& options) {
+Owned create_stream_unless_given(Context& context, const ExecutorOptions& options) {
   if (options.stream && is_per_thread(*options.stream)) {
     fail(ErrorCode::invalid_argument,
          "'{}' cannot queue on the per-thread stream, which is another stream on each thread",
@@ -34,17 +35,9 @@ Owned create_stream_unless_given(Context& context, const DeviceOptions& options)
   return context.create_stream();
 }
 
-template <class Id, class Record>
-Id keep(std::unordered_map<Id, std::unique_ptr<Record>>& records, Record record) {
-  auto owner = std::make_unique<Record>(std::move(record));
-  const auto id = std::bit_cast<Id>(owner.get());
-  records.emplace(id, std::move(owner));
-  return id;
-}
-
 }  // namespace
 
-GpuDevice::GpuDevice(const Driver& driver, Chip chip, const DeviceOptions& options)
+GpuDevice::GpuDevice(const Driver& driver, Chip chip, const ExecutorOptions& options)
     : context_(driver, std::move(chip)),
       repeatable_(options.repeatable),
       own_stream_(create_stream_unless_given(context_, options)),

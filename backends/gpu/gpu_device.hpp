@@ -12,7 +12,7 @@ namespace kiln::gpu {
 /// One stream on one GPU. CudaDevice and AmdgpuDevice are this, each with its own Driver.
 class GpuDevice : public Device {
  public:
-  GpuDevice(const Driver& driver, Chip chip, const DeviceOptions& options);
+  GpuDevice(const Driver& driver, Chip chip, const ExecutorOptions& options);
   ~GpuDevice() override;
 
   const DeviceInfo& info() const override { return context_.chip().info; }

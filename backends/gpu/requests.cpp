@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 
 #include "image/argument_layout.hpp"
 #include "platform/fail.hpp"
+#include "platform/fork.hpp"
+#include "platform/numbers.hpp"
 
 namespace kiln::gpu {
 namespace {
@@ -27,14 +28,30 @@ void check_range(const abi::LaunchHeader& header, int rank) {
 }  // namespace
 
 int parse_ordinal(std::string_view backend, std::string_view address) {
-  int ordinal = 0;
-  if (address.empty()) return ordinal;
-  const char* end = address.data() + address.size();
-  const auto parsed = std::from_chars(&address.front(), end, ordinal);
-  if (parsed.ec != std::errc{} || parsed.ptr != end || address.front() == '-') {
+  if (address.empty()) return 0;
+  const int ordinal = platform::parse_number<int>(address).value_or(-1);
+  if (ordinal < 0 || address.front() == '-') {
     fail(ErrorCode::device_unavailable, "a device is named by its number, as in '{}:0'", backend);
   }
   return ordinal;
+}
+
+std::uint64_t claim_driver(DriverStart& start) {
+  const std::uint64_t generation = platform::fork_generation();
+  std::uint64_t started = kNeverStarted;
+  if (!start.compare_exchange_strong(started, generation) && started != generation) {
+    fail(ErrorCode::device_unavailable,
+         "the driver was started before a fork, and does not work in the child; start a new "
+         "process, or fork before the first use of a GPU");
+  }
+  return generation;
+}
+
+void refuse_forked(std::string_view device) {
+  fail(ErrorCode::device_lost,
+       "'{}' was opened before a fork, and its driver does not work in the child; start a new "
+       "process, or fork before the first use of a GPU",
+       device);
 }
 
 void check_ordinal(std::string_view backend, int ordinal, int count) {

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "backends/gpu/requests.hpp"
 #include "platform/fork.hpp"
 
 namespace kiln::vulkan {
@@ -61,12 +62,7 @@ void Context::add_features(const std::vector<std::string>& names) {
 bool Context::is_forked() const { return generation_ != platform::fork_generation(); }
 
 void Context::check_usable() const {
-  if (is_forked()) {
-    fail(ErrorCode::device_lost,
-         "'{}' was opened before a fork, and its driver does not work in the child; start a new "
-         "process, or fork before the first use of a GPU",
-         id());
-  }
+  if (is_forked()) gpu::refuse_forked(id());
   if (is_lost()) fail(ErrorCode::device_lost, "{}", loss_);
 }
 

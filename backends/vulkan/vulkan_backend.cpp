@@ -54,7 +54,7 @@ class VulkanBackend final : public Backend {
     return found;
   }
 
-  std::shared_ptr<Device> open(std::string_view address, const DeviceOptions& options) override {
+  std::shared_ptr<Device> open(std::string_view address, const ExecutorOptions& options) override {
     if (options.stream) {
       fail(ErrorCode::invalid_argument, "a Vulkan device has no streams, and cannot queue on one");
     }
@@ -68,25 +68,17 @@ class VulkanBackend final : public Backend {
   }
 
  private:
-  static constexpr std::uint64_t kNever = ~std::uint64_t{0};
-
   // Returns with the instance made and the lock held. The lock is a plain one, since a driver may
   // fork a helper while it starts. A child that could find it taken is refused first.
   std::unique_lock<std::mutex> start() {
-    const std::uint64_t generation = platform::fork_generation();
-    std::uint64_t started = kNever;
-    if (!generation_.compare_exchange_strong(started, generation) && started != generation) {
-      fail(ErrorCode::device_unavailable,
-           "the driver was started before a fork, and does not work in the child; start a new "
-           "process, or fork before the first use of a GPU");
-    }
+    const std::uint64_t generation = gpu::claim_driver(generation_);
     std::unique_lock lock(mutex_);
     generation_ = generation;
     try {
       const platform::DefaultFloatEnvironment inherited_by_driver_threads;
       if (instance_ == nullptr) instance_ = new Instance;
     } catch (...) {
-      generation_ = kNever;
+      generation_ = gpu::kNeverStarted;
       throw;
     }
     return lock;
@@ -108,7 +100,7 @@ class VulkanBackend final : public Backend {
     return context;
   }
 
-  std::atomic<std::uint64_t> generation_{kNever};  // Of the process that started the drivers.
+  gpu::DriverStart generation_{gpu::kNeverStarted};  // Of the process that started the drivers.
   std::mutex mutex_;
   const Instance* instance_ = nullptr;  // Never freed: devices can outlive everything.
   std::map<VkPhysicalDevice, std::weak_ptr<Context>> contexts_;

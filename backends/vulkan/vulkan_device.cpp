@@ -4,19 +4,11 @@
 #include <bit>
 #include <utility>
 
+#include "device_api/records.hpp"
+
 namespace kiln::vulkan {
-namespace {
 
-template <class Id, class Record>
-Id keep(std::unordered_map<Id, std::unique_ptr<Record>>& records, std::unique_ptr<Record> record) {
-  const auto id = std::bit_cast<Id>(record.get());
-  records.emplace(id, std::move(record));
-  return id;
-}
-
-}  // namespace
-
-VulkanDevice::VulkanDevice(std::shared_ptr<Context> context, const DeviceOptions& options)
+VulkanDevice::VulkanDevice(std::shared_ptr<Context> context, const ExecutorOptions& options)
     : context_(std::move(context)), cache_(options.cache), repeatable_(options.repeatable) {}
 
 std::optional<Slab> VulkanDevice::reserve(std::uint64_t bytes, MemoryKind kind) {

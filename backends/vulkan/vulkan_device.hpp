@@ -13,7 +13,7 @@ namespace kiln::vulkan {
 /// One in-order stream on a device that other executors may share.
 class VulkanDevice final : public Device {
  public:
-  VulkanDevice(std::shared_ptr<Context> context, const DeviceOptions& options);
+  VulkanDevice(std::shared_ptr<Context> context, const ExecutorOptions& options);
 
   const DeviceInfo& info() const override { return context_->chip().info; }
 

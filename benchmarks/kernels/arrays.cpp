@@ -1,4 +1,4 @@
-// The kernels of every workload but mpm. baselines/openmp.cpp defines what each computes.
+// The core workloads but mpm and sparse. baselines/openmp.cpp defines what each computes.
 #include <cmath>
 #include <kiln/kernel.hpp>
 

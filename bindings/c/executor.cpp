@@ -13,11 +13,13 @@ KilnStatus kiln_set_logger(void (*logger)(void* context, int level, const char* 
   });
 }
 
-KilnStatus kiln_executor_create(const char* device, const KilnExecutorConfig* config,
+const char* kiln_version() { return kiln::version(); }
+
+KilnStatus kiln_executor_create(const char* device, const KilnExecutorOptions* options,
                                 KilnExecutor** out) {
   return create(out, [&] {
-    const KilnExecutorConfig given = options_of(config);
-    ExecutorConfig chosen;
+    const KilnExecutorOptions given = options_of(options);
+    ExecutorOptions chosen;
     chosen.threads = given.threads;
     chosen.repeatable = given.repeatable;
     chosen.memory.arena_bytes = given.arena_bytes;

@@ -8,13 +8,13 @@ namespace {
 Layout with_level(const Layout& layout, int axes, const KilnLevel& level) {
   const Shape extents = shape_of(axes, level.extents);
   switch (level.kind) {
-    case KILN_DENSE:
+    case KILN_LEVEL_DENSE:
       return layout.dense(extents);
-    case KILN_POINTER:
+    case KILN_LEVEL_POINTER:
       return layout.pointer(extents);
-    case KILN_BITMASKED:
+    case KILN_LEVEL_BITMASKED:
       return layout.bitmasked(extents);
-    case KILN_DYNAMIC:
+    case KILN_LEVEL_DYNAMIC:
       return layout.dynamic(level.extents[0], level.extents[1]);
     default:
       fail(ErrorCode::invalid_argument, "{} is no kind of level", level.kind);

@@ -1,11 +1,12 @@
 #include "bindings/c/values.hpp"
+#include "core/graph/ports.hpp"
 
 using namespace kiln;
 using namespace kiln::c;
 
 namespace {
 
-PortKey key_of(const KilnValue& port) { return PortKey::of(borrow(port)); }
+PortKey key_of(const KilnValue& port) { return detail::port_key(borrow(port)); }
 
 KilnGraphPort port_of(const GraphPort& port) {
   KilnGraphPort info{port.name.c_str()};

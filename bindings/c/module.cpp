@@ -18,6 +18,7 @@ CompileOptions compile_options(const KilnCompileOptions* options) {
   chosen.fast_math = given.fast_math;
   chosen.bounds_checks = !given.no_bounds_checks;
   chosen.debug = given.debug;
+  chosen.lanes = given.lanes;
   chosen.defines = list_of(given.defines);
   chosen.include_dirs = list_of(given.include_dirs);
   return chosen;

@@ -12,6 +12,7 @@
 #include "compiler/passes/lists.hpp"
 #include "compiler/passes/optimizer.hpp"
 #include "compiler/passes/reports.hpp"
+#include "image/argument_layout.hpp"
 #include "image/shared_memory.hpp"
 #include "platform/fail.hpp"
 
@@ -23,8 +24,7 @@ using llvm::Value;
 
 // On a piece: GroupParameters::first.
 constexpr const char* kFirstIndexAttribute = "kiln-first-index";
-constexpr std::uint64_t kWord = 8;
-constexpr std::uint64_t kLineBytes = 64;
+constexpr std::uint64_t kFrameAlignment = 64;
 
 // One thread runs the whole group.
 void confine_shared_atomics(llvm::Function& item, const GroupParameters& parameters) {
@@ -80,7 +80,7 @@ class GroupLoop {
 
   Value* add_array(llvm::Type* type, std::uint64_t count, llvm::Align least) {
     llvm::AllocaInst* array = builder_.CreateAlloca(llvm::ArrayType::get(type, count));
-    array->setAlignment(count == 1 ? least : std::max(least, llvm::Align(kLineBytes)));
+    array->setAlignment(count == 1 ? least : std::max(least, llvm::Align(kFrameAlignment)));
     return array;
   }
 
@@ -91,7 +91,7 @@ class GroupLoop {
            abi::kCpuMaxSharedBytes);
     }
     for (const std::uint64_t bytes : signature_.shared_bytes) {
-      shared_.push_back(add_array(builder_.getInt8Ty(), bytes, llvm::Align(kLineBytes)));
+      shared_.push_back(add_array(builder_.getInt8Ty(), bytes, llvm::Align(kFrameAlignment)));
     }
     std::uint64_t bytes = 0;
     for (const KeptVariable& variable : cut_.variables) {

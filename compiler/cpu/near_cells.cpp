@@ -1,11 +1,5 @@
 #include "compiler/cpu/near_cells.hpp"
 
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/ScalarEvolutionExpressions.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -13,6 +7,7 @@
 
 #include <optional>
 
+#include "compiler/cpu/near_accesses.hpp"
 #include "compiler/item.hpp"
 #include "compiler/passes/field_marks.hpp"
 #include "image/field_words.hpp"
@@ -41,15 +36,9 @@ std::vector<Value*> places_of(llvm::IRBuilder<>& builder, Value* item, const Sha
   return places;
 }
 
-// One cell that an item reaches. Along each axis it lies `steps` boxes and `rest` cells ahead.
-struct Access {
-  llvm::CallInst* mark;
-  Neighbour first;
-  std::array<std::int64_t, abi::kMaxRank> rest{};
-};
-
 // The boxes that it can lie in.
-void list_neighbours(const Access& access, Neighbour at, int axis, std::vector<Neighbour>& all) {
+void list_neighbours(const NearAccess& access, Neighbour at, int axis,
+                     std::vector<Neighbour>& all) {
   if (axis == abi::kMaxRank) {
     if (!llvm::is_contained(all, at)) all.push_back(at);
     return;
@@ -58,87 +47,6 @@ void list_neighbours(const Access& access, Neighbour at, int axis, std::vector<N
   ++at.steps[axis];
   if (access.rest[axis] != 0) list_neighbours(access, at, axis + 1, all);
 }
-
-// Whether all cells of a box have one answer to the mark's query.
-bool is_shared_answer(const llvm::CallInst& mark, const FieldWords& field) {
-  const auto* query = llvm::dyn_cast<llvm::ConstantInt>(mark.getArgOperand(mark::kQuery));
-  if (query == nullptr || field.has_lists()) return false;
-  return query->equalsInt(static_cast<int>(abi::CellQuery::inside)) ||
-         (query->equalsInt(static_cast<int>(abi::CellQuery::active)) &&
-          field.leaf().kind == LevelKind::dense);
-}
-
-class AccessFinder {
- public:
-  AccessFinder(llvm::Function& item, const Signature& signature, const Variant& variant,
-               const CpuTools& tools)
-      : item_(item),
-        box_(variant.box),
-        dominators_(item),
-        loops_(dominators_),
-        library_(tools.library),
-        assumptions_(item),
-        evolution_(item, library_, assumptions_, dominators_, loops_) {
-    unsigned position = signature.index_rank;
-    const ArgumentLayout layout = lay_out_arguments(signature);
-    for (const auto [slot, assumed] : llvm::zip(layout.slots, variant.slots)) {
-      if (assumed.tiled) fields_[item.getArg(position)] = {position, &assumed};
-      position += parameter_count(slot);
-    }
-  }
-
-  std::optional<Access> find(Instruction& instruction) {
-    if (!is_cell_mark(instruction) && !is_answer_mark(instruction)) return std::nullopt;
-    auto& call = llvm::cast<llvm::CallInst>(instruction);
-    Access access{&call, fields_.lookup(call.getArgOperand(mark::kBase))};
-    if (access.first.field == nullptr ||
-        (is_answer_mark(call) && !is_shared_answer(call, FieldWords(access.first.field->layout)))) {
-      return std::nullopt;
-    }
-    for (int axis = 0; axis < box_.rank(); ++axis) {
-      const std::optional<std::int64_t> offset = offset_along(call, axis);
-      if (!offset) return std::nullopt;
-      access.first.steps[axis] = llvm::divideFloorSigned(*offset, box_[axis]);
-      access.rest[axis] = *offset - (access.first.steps[axis] * box_[axis]);
-    }
-    return access;
-  }
-
- private:
-  std::optional<std::int64_t> offset_along(const llvm::CallInst& call, int axis) {
-    Value* coordinate = call.getArgOperand(mark::kCoordinates + abi::kMaxRank - box_.rank() + axis);
-    const llvm::SCEV* reached = evolution_.getSCEV(coordinate);
-    const llvm::SCEV* own = evolution_.getSCEV(item_.getArg(axis));
-    const llvm::SCEV* difference = evolution_.getMinusSCEV(reached, own);
-    // A kernel that computes in int has a constant offset in 32 bits only. That is the true one
-    // if the coordinate cannot be a multiple of 2^32 away.
-    if (!llvm::isa<llvm::SCEVConstant>(difference) && is_near_int(coordinate, reached)) {
-      llvm::Type* narrow = llvm::Type::getInt32Ty(item_.getContext());
-      difference = evolution_.getMinusSCEV(evolution_.getTruncateExpr(reached, narrow),
-                                           evolution_.getTruncateExpr(own, narrow));
-    }
-    const auto* offset = llvm::dyn_cast<llvm::SCEVConstant>(difference);
-    if (offset == nullptr || !offset->getAPInt().isSignedIntN(32)) return std::nullopt;
-    return offset->getAPInt().getSExtValue();
-  }
-
-  // Whether it is an int, or an int and a small step.
-  bool is_near_int(const Value* value, const llvm::SCEV* evolution) {
-    constexpr std::int64_t kMost = (std::int64_t{1} << 31) + (1 << 16);
-    return llvm::ComputeMaxSignificantBits(value, item_.getDataLayout()) <= 32 ||
-           (evolution_.getSignedRangeMin(evolution).sge(-kMost) &&
-            evolution_.getSignedRangeMax(evolution).sle(kMost));
-  }
-
-  llvm::Function& item_;
-  const Shape& box_;
-  llvm::DominatorTree dominators_;
-  llvm::LoopInfo loops_;
-  llvm::TargetLibraryInfo library_;
-  llvm::AssumptionCache assumptions_;
-  llvm::ScalarEvolution evolution_;
-  llvm::DenseMap<const Value*, Neighbour> fields_;
-};
 
 class Rewriter {
  public:
@@ -165,7 +73,7 @@ class Rewriter {
     for (llvm::Use* use : uses) use->set(index[llvm::cast<llvm::Argument>(use->get())->getArgNo()]);
   }
 
-  void replace(const Access& access) {
+  void replace(const NearAccess& access) {
     llvm::CallInst& call = *access.mark;
     if (is_cell_mark(call)) split_loads(access);
     builder_.SetInsertPoint(&call);
@@ -185,12 +93,12 @@ class Rewriter {
     return item_.getArg(own_ + 1 + (position * kNeighbourParameters) + which);
   }
 
-  Value* crosses(const Access& access, int axis) {
+  Value* crosses(const NearAccess& access, int axis) {
     return builder_.CreateICmpSGE(places_[axis], builder_.getInt32(box_[axis] - access.rest[axis]));
   }
 
   // Not in bounds: it lies outside the box for the items whose cell is in another.
-  Value* address_in(const Access& access, const Neighbour& at, std::int64_t more_bytes) {
+  Value* address_in(const NearAccess& access, const Neighbour& at, std::int64_t more_bytes) {
     std::int64_t ahead = 0;
     for (int axis = 0; axis < box_.rank(); ++axis) {
       const std::int64_t crossed = at.steps[axis] - access.first.steps[axis];
@@ -203,7 +111,7 @@ class Rewriter {
   }
 
   // The mark's value.
-  Value* choose(const Access& access, Neighbour at, int axis) {
+  Value* choose(const NearAccess& access, Neighbour at, int axis) {
     if (axis == box_.rank()) {
       if (is_cell_mark(*access.mark)) return address_in(access, at, 0);
       const auto* query = llvm::cast<llvm::ConstantInt>(access.mark->getArgOperand(mark::kQuery));
@@ -217,7 +125,7 @@ class Rewriter {
   }
 
   // A load from a chosen address would be a gather. One in each branch is a masked vector load.
-  void split_loads(const Access& access) {
+  void split_loads(const NearAccess& access) {
     if (llvm::all_of(access.rest, [](std::int64_t rest) { return rest == 0; })) return;
     std::vector<std::vector<Load>> groups;
     for (llvm::BasicBlock& block : item_) {
@@ -245,7 +153,7 @@ class Rewriter {
     }
   }
 
-  std::vector<Value*> load_in_branches(const Access& access, Neighbour at, int axis,
+  std::vector<Value*> load_in_branches(const NearAccess& access, Neighbour at, int axis,
                                        llvm::ArrayRef<Load> loads) {
     while (axis < box_.rank() && access.rest[axis] == 0) ++axis;
     std::vector<Value*> values;
@@ -350,15 +258,11 @@ llvm::Function& NearCells::rewrite(llvm::Function& item, const Signature& signat
     return item;
   }
   box_ = variant.box;
-  std::vector<Access> accesses;
-  {
-    AccessFinder finder(item, signature, variant, tools);
-    for (Instruction& instruction : llvm::instructions(item)) {
-      const std::optional<Access> access = finder.find(instruction);
-      if (!access || neighbours_.size() >= kMostNeighbours) continue;
-      accesses.push_back(*access);
-      list_neighbours(*access, access->first, 0, neighbours_);
-    }
+  std::vector<NearAccess> accesses;
+  for (const NearAccess& access : find_near_accesses(item, signature, variant, tools)) {
+    if (neighbours_.size() >= kMostNeighbours) break;
+    accesses.push_back(access);
+    list_neighbours(access, access.first, 0, neighbours_);
   }
   if (accesses.empty()) return item;
 
@@ -370,7 +274,7 @@ llvm::Function& NearCells::rewrite(llvm::Function& item, const Signature& signat
   const auto own = static_cast<unsigned>(item.arg_size());
   llvm::Function& box_item = add_parameters(item, added);
   Rewriter rewriter(box_item, own, box_, neighbours_);
-  for (const Access& access : accesses) rewriter.replace(access);
+  for (const NearAccess& access : accesses) rewriter.replace(access);
 
   std::vector<llvm::Metadata*> numbers{llvm::ConstantAsMetadata::get(builder.getInt64(own))};
   for (const std::int64_t extent : box_)

@@ -14,6 +14,7 @@
 #include "compiler/passes/reductions.hpp"
 #include "compiler/passes/reports.hpp"
 #include "compiler/passes/specialise.hpp"
+#include "image/argument_layout.hpp"
 #include "image/shared_memory.hpp"
 
 namespace kiln::compiler {
@@ -21,8 +22,6 @@ namespace {
 
 using llvm::BasicBlock;
 using llvm::Value;
-
-constexpr std::uint64_t kWord = 8;
 
 // Math goes in line before constants are folded, so that every variant gives the same bits. Fast
 // math promises no such thing, and first lets LLVM simplify the calls.

@@ -3,12 +3,11 @@
 
 #include "compiler/frontend/cpp_kernel.hpp"
 #include "compiler/item.hpp"
+#include "image/argument_layout.hpp"
 #include "platform/fail.hpp"
 
 namespace kiln::compiler {
 namespace {
-
-constexpr std::uint64_t kWord = 8;
 
 class ItemBuilder {
  public:

@@ -199,7 +199,7 @@ class Describer {
       complain(quoted(type) + " can only be a kernel's own parameter, and not a member of one");
     }
     if (const std::optional<DataType> found = scalar(type)) {
-      digest = DataType::add_member(digest, *found);
+      digest = detail::add_member(digest, *found);
       return true;
     }
     if (type->isPointerType() || type->isReferenceType()) {

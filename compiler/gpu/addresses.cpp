@@ -7,6 +7,7 @@
 
 #include <set>
 
+#include "compiler/gpu/shim.hpp"
 #include "compiler/item.hpp"
 #include "compiler/passes/arguments.hpp"
 #include "image/gpu_abi.hpp"
@@ -15,8 +16,6 @@ namespace kiln::compiler {
 namespace {
 
 using llvm::Value;
-
-constexpr std::uint64_t kHeaderOffset = offsetof(abi::GpuLaunch, header);
 
 // The lower half of a sum of products, computed from its terms' lower halves.
 Value* in_32_bits(llvm::IRBuilder<>& builder, Value* value, int depth) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "image/argument_layout.hpp"
+#include "image/gpu_abi.hpp"
 #include "image/gpu_targets.hpp"
 
 namespace kiln::compiler {
@@ -13,6 +14,9 @@ namespace kiln::compiler {
 /// All vendors number these address spaces alike.
 inline constexpr unsigned kGlobalSpace = 1;
 inline constexpr unsigned kSharedSpace = 3;
+
+/// Within a kernel's parameter.
+inline constexpr std::uint64_t kHeaderOffset = offsetof(abi::GpuLaunch, header);
 
 /// What a thread can ask about its place along x, y or z.
 enum class Place : std::uint8_t {

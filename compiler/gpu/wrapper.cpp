@@ -12,6 +12,7 @@
 #include "compiler/passes/lists.hpp"
 #include "compiler/passes/reductions.hpp"
 #include "compiler/passes/reports.hpp"
+#include "image/argument_layout.hpp"
 #include "image/gpu_abi.hpp"
 #include "image/shared_memory.hpp"
 #include "platform/fail.hpp"
@@ -21,8 +22,6 @@ namespace {
 
 using llvm::Value;
 
-constexpr std::uint64_t kWord = 8;
-constexpr std::uint64_t kHeaderOffset = offsetof(abi::GpuLaunch, header);
 constexpr int kGridAxes = 3;
 
 class WrapperBuilder {

@@ -5,11 +5,10 @@
 #include <kiln/kernel/abi.hpp>
 
 #include "compiler/item.hpp"
+#include "image/argument_layout.hpp"
 
 namespace kiln::compiler {
 namespace {
-
-constexpr std::uint64_t kWord = 8;
 
 // Knowing that an extent is not negative lets one unsigned comparison check both ends.
 llvm::Value* not_negative(llvm::Value* load) {

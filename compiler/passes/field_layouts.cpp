@@ -21,7 +21,7 @@ namespace {
 
 constexpr const char* kLayoutName = "kiln.layout";
 // One for the loops over axes, one for those over levels, and two for walks within walks.
-constexpr int kMostRounds = 4;
+constexpr int kMostFoldingRounds = 4;
 constexpr unsigned kMostTrips = 32;
 
 // The address of a load from a constant layout, or null.
@@ -89,7 +89,8 @@ void fold_layout(llvm::Argument& base, const Assumptions& assumed) {
 
 void unroll_walks(llvm::Function& item, Optimizer& optimizer,
                   const llvm::TargetLibraryInfoImpl& library) {
-  for (int round = 0; round < kMostRounds && llvm::any_of(llvm::instructions(item), layout_address);
+  for (int round = 0;
+       round < kMostFoldingRounds && llvm::any_of(llvm::instructions(item), layout_address);
        ++round) {
     optimizer.run(item, "instsimplify,simplifycfg,loop(loop-rotate),instsimplify,loop-simplify");
     if (!mark_walks(item, library) && round != 0) return;

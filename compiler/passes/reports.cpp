@@ -8,6 +8,7 @@
 
 #include "compiler/item.hpp"
 #include "compiler/passes/arguments.hpp"
+#include "image/argument_layout.hpp"
 
 namespace kiln::compiler {
 namespace {
@@ -15,8 +16,6 @@ namespace {
 using abi::ResultBuffer;
 using llvm::AtomicOrdering;
 using llvm::Value;
-
-constexpr std::uint64_t kWord = 8;
 
 std::vector<llvm::CallInst*> calls_of(llvm::Function& function, llvm::StringRef callee) {
   std::vector<llvm::CallInst*> calls;

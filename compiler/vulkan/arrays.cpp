@@ -18,9 +18,6 @@ namespace {
 using llvm::Instruction;
 using llvm::Value;
 
-constexpr std::uint64_t kWordBytes = 4;
-constexpr std::uint64_t kWordBits = 32;
-
 // The shared variables whose addresses may come back from memory, or from an integer.
 std::vector<const Value*> escaped_shared_variables(llvm::Function& kernel) {
   std::vector<const Value*> escaped;

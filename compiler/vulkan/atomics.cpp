@@ -12,8 +12,6 @@ using llvm::AtomicOrdering;
 using llvm::AtomicRMWInst;
 using llvm::Value;
 
-constexpr unsigned kWordBits = 32;
-
 unsigned bits_of(const AtomicRMWInst& update) {
   return update.getDataLayout().getTypeSizeInBits(update.getType());
 }

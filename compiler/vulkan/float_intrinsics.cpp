@@ -15,9 +15,9 @@ using llvm::APInt;
 using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
 
-class Expander {
+class FloatExpander {
  public:
-  Expander(llvm::IntrinsicInst& call, const Features& features)
+  FloatExpander(llvm::IntrinsicInst& call, const Features& features)
       : call_(call),
         features_(features),
         b_(&call),
@@ -270,7 +270,7 @@ void expand_float_intrinsics(llvm::Function& kernel, const Features& features) {
   for (llvm::Instruction* instruction : find_all<llvm::IntrinsicInst>(kernel)) {
     auto& call = llvm::cast<llvm::IntrinsicInst>(*instruction);
     if (call.arg_empty() || !call.getArgOperand(0)->getType()->isFloatingPointTy()) continue;
-    if (Value* value = Expander(call, features).expand()) replace(call, value);
+    if (Value* value = FloatExpander(call, features).expand()) replace(call, value);
   }
 }
 

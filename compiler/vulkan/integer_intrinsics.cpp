@@ -14,11 +14,9 @@ using llvm::Instruction;
 using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
 
-constexpr unsigned kWordBits = 32;
-
-class Expander {
+class IntegerExpander {
  public:
-  explicit Expander(llvm::IntrinsicInst& call)
+  explicit IntegerExpander(llvm::IntrinsicInst& call)
       : call_(call),
         b_(&call),
         x_(call.getArgOperand(0)),
@@ -168,7 +166,7 @@ void expand_integer_intrinsics(llvm::Function& kernel) {
   for (Instruction* instruction : find_all<llvm::IntrinsicInst>(kernel)) {
     auto& call = llvm::cast<llvm::IntrinsicInst>(*instruction);
     if (call.arg_empty() || !call.getArgOperand(0)->getType()->isIntegerTy()) continue;
-    if (Value* value = Expander(call).expand()) replace(call, value);
+    if (Value* value = IntegerExpander(call).expand()) replace(call, value);
   }
 }
 

@@ -8,6 +8,10 @@
 
 namespace kiln::compiler::vulkan {
 
+/// SPIR-V's word.
+inline constexpr unsigned kWordBytes = 4;
+inline constexpr unsigned kWordBits = 32;
+
 /// Beside each, what its number is.
 enum class Operation : std::uint8_t {
   word,       ///< i32 (). Its place in the parameter, and in the end among the push constants.

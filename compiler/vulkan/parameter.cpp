@@ -12,7 +12,6 @@ namespace {
 
 using llvm::Value;
 
-constexpr std::uint32_t kWordBytes = 4;
 constexpr std::uint32_t kArgumentsWord = offsetof(abi::GpuLaunch, arguments) / kWordBytes;
 constexpr std::uint32_t kLaunchWords = sizeof(abi::GpuLaunch) / kWordBytes;
 constexpr std::size_t kMostPushed = abi::kVulkanPushBytes / kWordBytes;

@@ -11,8 +11,6 @@
 namespace kiln::compiler::vulkan {
 namespace {
 
-constexpr std::uint64_t kWordBytes = 4;
-
 // It is given only what place_variables() accepts, and the math library's tables.
 class TableWriter {
  public:

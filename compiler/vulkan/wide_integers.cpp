@@ -21,8 +21,10 @@ bool is_wide(const Value* value) {
   return value->getType()->isIntegerTy() && value->getType()->getIntegerBitWidth() > kLimbBits;
 }
 
-unsigned width_of(const Value* value) { return value->getType()->getIntegerBitWidth(); }
-unsigned limb_count(const Value* value) { return llvm::divideCeil(width_of(value), kLimbBits); }
+unsigned integer_width(const Value* value) { return value->getType()->getIntegerBitWidth(); }
+unsigned limb_count(const Value* value) {
+  return llvm::divideCeil(integer_width(value), kLimbBits);
+}
 
 class Splitter {
  public:
@@ -40,7 +42,7 @@ class Splitter {
     for (Instruction* instruction : wide) {
       b_.SetInsertPoint(instruction);
       if (is_wide(instruction)) {
-        limbs_[instruction] = cut_to(width_of(instruction), compute(*instruction));
+        limbs_[instruction] = cut_to(integer_width(instruction), compute(*instruction));
       } else {
         instruction->replaceAllUsesWith(narrow_result(*instruction));
       }
@@ -74,7 +76,7 @@ class Splitter {
 
   Limbs signed_limbs(Value* value) {
     Limbs parts = limbs(value);
-    const unsigned spare = (parts.size() * kLimbBits) - width_of(value);
+    const unsigned spare = (parts.size() * kLimbBits) - integer_width(value);
     parts.back() = b_.CreateAShr(b_.CreateShl(parts.back(), spare), spare);
     return parts;
   }

@@ -64,7 +64,7 @@ int AlgorithmCall::threads() const { return std::max(executor_.info().compute_un
 
 void AlgorithmCall::launch(std::string_view kernel, const DataType& type, const Range& range,
                            std::initializer_list<Argument> arguments) const {
-  const Label label{EventKind::launch, name_, 0};
+  const Label label{ProfileEventKind::launch, name_, 0};
   executor_.builtins()
       .algorithm_kernel(fmt::format("{}<{}>", kernel, name_in_kernels(type)))
       .launch(range, arguments, {.label = &label});

@@ -13,7 +13,7 @@ namespace {
 using algorithms::KeyKind;
 using algorithms::Payload;
 
-constexpr std::int64_t kMostGroups = 2048;
+constexpr std::int64_t kMostSortGroups = 2048;
 constexpr std::int64_t kSerialPartsPerThread = 4;
 constexpr std::int64_t kLeastSerialLength = 8192;
 
@@ -24,7 +24,7 @@ KeyKind kind_of(const DataType& type) {
 
 std::int64_t part_length(const AlgorithmCall& call, std::int64_t count) {
   using algorithms::kTileElements;
-  return call.uses_groups() ? divide_up(count, kMostGroups * kTileElements) * kTileElements
+  return call.uses_groups() ? divide_up(count, kMostSortGroups * kTileElements) * kTileElements
                             : std::max(divide_up(count, call.threads() * kSerialPartsPerThread),
                                        kLeastSerialLength);
 }

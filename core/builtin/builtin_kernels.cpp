@@ -77,7 +77,7 @@ std::optional<std::uint64_t> repeating_word(std::span<const std::byte> pattern, 
 
 BuiltinKernels::BuiltinKernels(ExecutorState& executor)
     : program_(std::make_shared<LoadedProgram>(
-          executor, builtin_program(executor.info(), executor.config().cache))),
+          executor, builtin_program(executor.info(), executor.options().cache))),
       fills_(family("fill")),
       copies_(family("copy")) {
   const std::vector<KernelInfo>& kernels = program_->program().kernels();
@@ -109,7 +109,8 @@ bool BuiltinKernels::try_fill(const Tensor& to, std::span<const std::byte> patte
   if (!value) return false;
 
   const WordPlan plan(walk, word);
-  const Label label{EventKind::launch, "fill", static_cast<std::uint64_t>(plan.shape().count())};
+  const Label label{ProfileEventKind::launch, "fill",
+                    static_cast<std::uint64_t>(plan.shape().count())};
   for_each_offset(plan.outer_axes(), [&](std::int64_t offset, std::int64_t /*same*/) {
     const Tensor words = plan.to(to, offset);
     const std::array<Argument, 2> arguments{words, *value};
@@ -121,7 +122,7 @@ bool BuiltinKernels::try_fill(const Tensor& to, std::span<const std::byte> patte
 void BuiltinKernels::copy(const Tensor& to, const Tensor& from, bool transfer) {
   const Walk walk(to.shape(), to.strides(), from.strides(), to.dtype().size);
   const WordPlan plan(walk, walk.word_bytes(address_of(to), address_of(from)));
-  const Label label{EventKind::copy, "copy", plan.bytes()};
+  const Label label{ProfileEventKind::copy, "copy", plan.bytes()};
   for_each_offset(plan.outer_axes(), [&](std::int64_t to_offset, std::int64_t from_offset) {
     const Tensor to_words = plan.to(to, to_offset);
     const Tensor from_words = plan.from(from, from_offset);

@@ -11,7 +11,7 @@ using FieldOf = Field<Part, abi::kMaxRank>;
 
 template <class Part>
 Part* first_cell(const FieldOf<Part>& field, const CellRuns& runs, const abi::ListEntry& entry) {
-  const auto& tree = field.tree();
+  const auto& tree = tree_of(field);
   const abi::FieldLevel& leaf = tree.level(tree.layout->depth - 1);
   char* node = tree.node(leaf.has_pool() ? tree.layout->depth : leaf.home, entry.node);
   return reinterpret_cast<Part*>(
@@ -26,7 +26,7 @@ inline bool has_cell(const abi::ListEntry& entry, std::int64_t cell) {
 template <class Part>
 KILN_KERNEL void import_cells(Index<1> i, FieldOf<Part> field, View<const Part> values,
                               View<const std::int32_t, 2> coordinates, Window window) {
-  const auto& tree = field.tree();
+  const auto& tree = tree_of(field);
   const std::int64_t parts = tree.layout->cell_bytes / sizeof(Part);
   Vec<std::int32_t, abi::kMaxRank> cell{};
   if (coordinates.extent(0) == 0) {
@@ -55,7 +55,7 @@ namespace each {
 template <class Part>
 KILN_KERNEL void fill_cells(Index<2> item, FieldOf<Part> field, CellRuns runs,
                             View<const Part> value) {
-  const abi::ListEntry& entry = field.tree().entries(runs.list)[item[0]];
+  const abi::ListEntry& entry = tree_of(field).entries(runs.list)[item[0]];
   const std::int64_t parts = value.size();
   const std::int64_t cell = parts == 1 ? item[1] : item[1] / parts;
   if (has_cell(entry, cell))
@@ -67,7 +67,7 @@ template <class Part>
 KILN_KERNEL void export_cells(Index<2> item, FieldOf<Part> field, CellRuns runs, Destination to,
                               View<Part> values, View<std::int32_t, 2> coordinates,
                               View<std::int32_t> counter, Window window) {
-  const auto& tree = field.tree();
+  const auto& tree = tree_of(field);
   abi::ListEntry entry = tree.entries(runs.list)[item[0]];
   if (!has_cell(entry, item[1])) return;
   const std::int64_t parts = tree.layout->cell_bytes / sizeof(Part);

@@ -22,8 +22,8 @@ inline void move_to_part(const kernel_detail::FieldStorage& tree, Word first, Wo
 inline Word low_bits(Word count) { return count < 32 ? (1U << count) - 1 : ~0U; }
 
 // Which of `count` entries from `index` on are active, under one entry of the source list.
-inline Word active_bits(const AnyField::Tree& tree, Word list, const abi::ListEntry& source,
-                        Word index, Word count) {
+inline Word active_bits(const AnyTree& tree, Word list, const abi::ListEntry& source, Word index,
+                        Word count) {
   const abi::FieldLevel& level = tree.level(list - 1);
   if (level.kind == LevelKind::bitmasked) {
     const Word* mask =
@@ -41,7 +41,7 @@ inline Word active_bits(const AnyField::Tree& tree, Word list, const abi::ListEn
 }
 
 inline KILN_KERNEL void begin_list(AnyField field, Word list, Word source) {
-  const auto& tree = field.tree();
+  const auto& tree = tree_of(field);
   abi::List& own = tree.state_of(list).list;
   own.work = 0;
   if (own.built == tree.state().version) return;
@@ -51,9 +51,9 @@ inline KILN_KERNEL void begin_list(AnyField field, Word list, Word source) {
 }
 
 inline KILN_KERNEL void begin_sort(AnyField field, Word list) {
-  abi::List& own = field.tree().state_of(list).list;
-  own.work = own.sorted == field.tree().state().version ? 0 : own.count;
-  own.sorted = field.tree().state().version;
+  abi::List& own = tree_of(field).state_of(list).list;
+  own.work = own.sorted == tree_of(field).state().version ? 0 : own.count;
+  own.sorted = tree_of(field).state().version;
 }
 
 namespace each {
@@ -61,7 +61,7 @@ namespace each {
 /// An entry of the source has `entries` of the list's level, in rows. An item takes 32 of a row.
 inline KILN_KERNEL void build_list(Index<2> item, AnyField field, Word list, Word source,
                                    Word entries, Word row, bool masked) {
-  const auto& tree = field.tree();
+  const auto& tree = tree_of(field);
   const abi::ListEntry above = tree.entries(source)[item[0]];
   const Word pieces = (row + 31) / 32;
   const Word in_row = static_cast<Word>(item[1]) % pieces * 32;
@@ -92,7 +92,7 @@ inline KILN_KERNEL void build_list(Index<2> item, AnyField field, Word list, Wor
 
 /// Orders each entry with the one whose position differs in `bits`, by their coordinates.
 inline KILN_KERNEL void sort_pairs(Index<1> i, AnyField field, Word list, Word bits) {
-  const auto& tree = field.tree();
+  const auto& tree = tree_of(field);
   const std::int64_t other = i[0] ^ bits;
   if (other < i[0] || other >= tree.state_of(list).list.count) return;
   const abi::ListEntry first = tree.entries(list)[i[0]];

@@ -10,17 +10,19 @@ namespace kiln::fields {
 
 using Word = std::uint32_t;
 using AnyField = Field<Word, abi::kMaxRank>;
+using AnyTree = kernel_detail::FieldTree<Word, abi::kMaxRank>;
+using kernel_detail::tree_of;
 
 // The tags of nodes that outlive a collection, during it and after it. No ticket has them.
 inline constexpr Word kKept = 1;
 inline constexpr Word kOld = 2;
 
-inline abi::ListEntry* spare_entries(const AnyField::Tree& tree, Word pool) {
+inline abi::ListEntry* spare_entries(const AnyTree& tree, Word pool) {
   return reinterpret_cast<abi::ListEntry*>(tree.base + tree.places[pool].spare);
 }
 
 template <class Visit>
-void for_each_pool(const AnyField::Tree& tree, Visit visit) {
+void for_each_pool(const AnyTree& tree, Visit visit) {
   for (Word pool = 1; pool <= tree.layout->depth; ++pool) {
     if (tree.level(pool - 1).has_pool()) visit(tree.state_of(pool).pool, tree.state_of(pool).list);
   }
@@ -39,18 +41,18 @@ inline void advance_version(abi::FieldState& state) {
 
 /// Shows later launches what the last one activated.
 inline KILN_KERNEL void settle(AnyField field) {
-  for_each_pool(field.tree(), [](abi::Pool& pool, abi::List& list) {
+  for_each_pool(tree_of(field), [](abi::Pool& pool, abi::List& list) {
     note_peaks(pool);
     list.count = pool.wanted = pool.live;
   });
-  if (field.tree().state().changed != 0) advance_version(field.tree().state());
+  if (tree_of(field).state().changed != 0) advance_version(tree_of(field).state());
 }
 
 /// Leaves the collection's launches nothing to do, unless an entry was deactivated.
 inline KILN_KERNEL void begin_collection(AnyField field) {
-  abi::FieldState& state = field.tree().state();
-  field.tree().state_of(0).pool.to_sift = state.removed;
-  for_each_pool(field.tree(), [&](abi::Pool& pool, abi::List& /*list*/) {
+  abi::FieldState& state = tree_of(field).state();
+  tree_of(field).state_of(0).pool.to_sift = state.removed;
+  for_each_pool(tree_of(field), [&](abi::Pool& pool, abi::List& /*list*/) {
     pool.to_sift = pool.to_zero = pool.to_sweep = 0;
     if (state.removed == 0) return;
     note_peaks(pool);
@@ -63,11 +65,11 @@ inline KILN_KERNEL void begin_collection(AnyField field) {
 }
 
 inline KILN_KERNEL void end_clearing(AnyField field) {
-  for_each_pool(field.tree(), [](abi::Pool& pool, abi::List& list) {
+  for_each_pool(tree_of(field), [](abi::Pool& pool, abi::List& list) {
     pool = {.peak = pool.peak, .demand = pool.demand};
     list.count = 0;
   });
-  advance_version(field.tree().state());
+  advance_version(tree_of(field).state());
 }
 
 namespace each {
@@ -76,7 +78,7 @@ namespace each {
 /// to one after its first wipe. An item takes a word of one node's mask.
 template <class Part>
 KILN_KERNEL void scrub(Index<2> item, Field<Part, abi::kMaxRank> field, Word number) {
-  const auto& tree = field.tree();
+  const auto& tree = tree_of(field);
   const abi::FieldLevel& level = tree.level(number);
   char* node = tree.node(level.home, tree.entries(level.home)[item[0]].node);
   Word* mask = reinterpret_cast<Word*>(node + level.marks) + item[1];
@@ -92,7 +94,7 @@ template void scrub(Index<2>, AnyField, Word);
 /// Puts the entries whose slots still lead to them at the front of the spare list, and the rest at
 /// its end.
 inline KILN_KERNEL void sift(Index<1> i, AnyField field, Word pool) {
-  const auto& tree = field.tree();
+  const auto& tree = tree_of(field);
   abi::Pool& counts = tree.state_of(pool).pool;
   const abi::ListEntry entry = tree.entries(pool)[i[0]];
   const auto* slots = reinterpret_cast<Word*>(tree.node(tree.level(pool - 1).home, entry.parent));
@@ -107,7 +109,7 @@ inline KILN_KERNEL void sift(Index<1> i, AnyField field, Word pool) {
 /// An item takes a word, from `first` on, of a freed node or of an active one.
 inline KILN_KERNEL void zero_nodes(Index<2> item, AnyField field, Word pool, bool freed,
                                    std::int64_t first) {
-  const auto& tree = field.tree();
+  const auto& tree = tree_of(field);
   const abi::ListEntry& entry =
       freed ? spare_entries(tree, pool)[tree.state_of(pool).pool.to_sift - 1 - item[0]]
             : tree.entries(pool)[item[0]];
@@ -116,7 +118,7 @@ inline KILN_KERNEL void zero_nodes(Index<2> item, AnyField field, Word pool, boo
 
 /// Moves the kept entries back, and lists the ids that are free.
 inline KILN_KERNEL void sweep(Index<1> i, AnyField field, Word pool) {
-  const auto& tree = field.tree();
+  const auto& tree = tree_of(field);
   abi::Pool& counts = tree.state_of(pool).pool;
   if (i[0] < counts.live) tree.entries(pool)[i[0]] = spare_entries(tree, pool)[i[0]];
   const auto id = static_cast<Word>(i[0] + 1);
@@ -127,13 +129,13 @@ inline KILN_KERNEL void sweep(Index<1> i, AnyField field, Word pool) {
 
 /// An item takes one of the `words` that an entry has in the root.
 inline KILN_KERNEL void zero_entries(Index<2> item, AnyField field, Word list, std::int64_t words) {
-  const auto& tree = field.tree();
+  const auto& tree = tree_of(field);
   reinterpret_cast<Word*>(tree.node(0, 0))[(tree.entries(list)[item[0]].index * words) + item[1]] =
       0;
 }
 
 inline KILN_KERNEL void zero_tags(Index<1> i, AnyField field, Word pool) {
-  field.tree().tags(pool)[i[0] + 1] = 0;
+  tree_of(field).tags(pool)[i[0] + 1] = 0;
 }
 
 }  // namespace each

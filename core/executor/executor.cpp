@@ -49,7 +49,7 @@ Module make_module(ExecutorState& state, const std::shared_ptr<Program>& program
 Module compile_module(ExecutorState& state, std::string_view name,
                       const std::function<std::shared_ptr<Program>()>& compile) {
   Queue& queue = state.queue();
-  const detail::ProfileRange range(queue, EventKind::compile, name);
+  const detail::ProfileRange range(queue, ProfileEventKind::compile, name);
   const auto start = Profiler::Clock::now();
   Module module = make_module(state, compile());
   if (queue.is_profiled()) {
@@ -76,22 +76,24 @@ Profile read_profile(ExecutorState& state, bool stop) {
 
 }  // namespace
 
-Executor::Executor(std::string_view name, const ExecutorConfig& config)
-    : Executor(open_device(name, config), config) {}
+Executor::Executor(std::string_view name, const ExecutorOptions& options)
+    : Executor(open_device(name, options), options) {}
 
-Executor::Executor(std::shared_ptr<Device> device, const ExecutorConfig& config)
-    : state_(make_handle(std::make_shared<ExecutorState>(std::move(device), config))) {}
+Executor::Executor(std::shared_ptr<Device> device, const ExecutorOptions& options)
+    : state_(make_handle(std::make_shared<ExecutorState>(std::move(device), options))) {}
 
 Module Executor::compile(std::string_view source, const CompileOptions& options,
                          std::string_view name) const {
   return compile_module(state_of(state_), name, [&] {
-    return Program::compile({std::string(name), std::string(source)}, options, config().cache);
+    return Program::compile({std::string(name), std::string(source)}, options,
+                            state_of(state_).options().cache);
   });
 }
 
 Module Executor::compile_file(const std::string& path, const CompileOptions& options) const {
-  return compile_module(state_of(state_), path,
-                        [&] { return Program::compile_file(path, options, config().cache); });
+  return compile_module(state_of(state_), path, [&] {
+    return Program::compile_file(path, options, state_of(state_).options().cache);
+  });
 }
 
 Module Executor::load(const std::string& path) const {
@@ -101,11 +103,12 @@ Module Executor::load(const std::string& path) const {
 Module Executor::load(std::span<const std::byte> bytes, std::string_view name) const {
   if (platform::is_shared_library(bytes))
     return tvm::load_library(state_of(state_), bytes, std::string(name));
-  return make_module(state_of(state_), Program::load(bytes, std::string(name), config().cache));
+  return make_module(state_of(state_),
+                     Program::load(bytes, std::string(name), state_of(state_).options().cache));
 }
 
 Module Executor::system_library() const {
-  return make_module(state_of(state_), "system library", system_library_programs(config().cache));
+  return make_module(state_of(state_), "system library", system_library_programs(options().cache));
 }
 
 Recording Executor::record(const std::function<void()>& body) const {
@@ -137,7 +140,7 @@ const std::shared_ptr<Device>& Executor::device() const {
 
 const DeviceInfo& Executor::info() const { return state_of(state_).info(); }
 
-const ExecutorConfig& Executor::config() const { return state_of(state_).config(); }
+const ExecutorOptions& Executor::options() const { return state_of(state_).options(); }
 
 void* Executor::native_stream() const {
   const Queue::Guard guard(state_of(state_).queue());

@@ -17,16 +17,16 @@ const ExecutorState*& host_task_owner() {
 
 }  // namespace
 
-ExecutorState::ExecutorState(std::shared_ptr<Device> device, ExecutorConfig config)
-    : config_(std::move(config)) {
+ExecutorState::ExecutorState(std::shared_ptr<Device> device, ExecutorOptions options)
+    : options_(std::move(options)) {
   if (!device) fail(ErrorCode::invalid_argument, "an executor needs a device, and was given null");
-  if (config_.max_variants < 0) {
+  if (options_.max_variants < 0) {
     fail(ErrorCode::invalid_argument, "max_variants is {}, and cannot be negative",
-         config_.max_variants);
+         options_.max_variants);
   }
-  queue_ = std::make_shared<Queue>(std::move(device), config_.memory);
+  queue_ = std::make_shared<Queue>(std::move(device), options_.memory);
   results_ = std::make_shared<ResultChannel>(queue_);
-  results_->open(config_.print_buffer_bytes);
+  results_->open(options_.print_buffer_bytes);
 }
 
 ExecutorState::~ExecutorState() {

@@ -19,12 +19,12 @@ class BuiltinKernels;
 
 class ExecutorState : public std::enable_shared_from_this<ExecutorState> {
  public:
-  ExecutorState(std::shared_ptr<Device> device, ExecutorConfig config);
+  ExecutorState(std::shared_ptr<Device> device, ExecutorOptions options);
   ~ExecutorState();
   ExecutorState(const ExecutorState&) = delete;
   ExecutorState& operator=(const ExecutorState&) = delete;
 
-  const ExecutorConfig& config() const { return config_; }
+  const ExecutorOptions& options() const { return options_; }
   const DeviceInfo& info() const { return queue_->device()->info(); }
   Queue& queue() const { return *queue_; }
   ResultChannel& results() const { return *results_; }
@@ -72,7 +72,7 @@ class ExecutorState : public std::enable_shared_from_this<ExecutorState> {
   std::vector<Followed> followed_through(Ticket ticket);
   bool settle_followed(Ticket ticket, Deadline deadline);
 
-  ExecutorConfig config_;
+  ExecutorOptions options_;
   std::shared_ptr<Queue> queue_;
   std::shared_ptr<ResultChannel> results_;
   std::list<const Storage*> storages_;

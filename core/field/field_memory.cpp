@@ -10,7 +10,6 @@ namespace kiln::detail {
 namespace {
 
 constexpr std::uint64_t kMiB = std::uint64_t{1} << 20U;
-constexpr std::uint64_t kWord = sizeof(std::uint32_t);
 // Below these, clearing memory costs less than the system's bookkeeping of a mapping.
 constexpr std::uint64_t kLeastLazyPoolsBytes = kMiB;
 constexpr std::uint64_t kLeastLazyBytes = kMiB / 16;
@@ -91,7 +90,7 @@ FieldMemory::FieldMemory(Queue& queue, const FieldPlan& plan, const MemoryOption
       may_be_lazy_(queue.device()->info().commits_on_touch && limits.arena_bytes == 0 &&
                    limits.limit_bytes == 0),
       levels_(plan.depth() + 1),
-      header_(queue, layout_offset() + (plan.words().size() * kWord), false, false) {
+      header_(queue, layout_offset() + (plan.words().size() * kTableWordBytes), false, false) {
   const std::uint64_t root_bytes = plan.node_bytes(0);
   const bool lazy_root = may_be_lazy_ && root_bytes >= kLeastLazyPoolsBytes &&
                          root_bytes <= queue.device()->info().memory_bytes;
@@ -116,7 +115,7 @@ FieldMemory::FieldMemory(Queue& queue, const FieldPlan& plan, const MemoryOption
 }
 
 std::uint64_t FieldMemory::bytes_per_node(std::uint32_t pool) const {
-  return plan_.node_bytes(pool) + (2 * kWord) + (2 * sizeof(abi::ListEntry));
+  return plan_.node_bytes(pool) + (2 * kTableWordBytes) + (2 * sizeof(abi::ListEntry));
 }
 
 // With the lists that launches and counts make of its masks and lengths.
@@ -173,8 +172,8 @@ void FieldMemory::make_pools(std::uint64_t budget) {
 
 FieldMemory::Arrays FieldMemory::make_pool(std::uint32_t pool, std::uint64_t capacity) const {
   return {.nodes = {queue_, (capacity + 1) * plan_.node_bytes(pool), lazy_, true},
-          .tags = {queue_, (capacity + 1) * kWord, lazy_, true},
-          .free = {queue_, capacity * kWord, lazy_, false},
+          .tags = {queue_, (capacity + 1) * kTableWordBytes, lazy_, true},
+          .free = {queue_, capacity * kTableWordBytes, lazy_, false},
           .entries = {queue_, capacity * sizeof(abi::ListEntry), lazy_, false},
           .spare = {queue_, capacity * sizeof(abi::ListEntry), lazy_, false},
           .capacity = capacity};
@@ -262,8 +261,9 @@ void FieldMemory::resize(std::uint32_t pool, std::uint64_t capacity) {
 
 void FieldMemory::adopt(std::uint32_t list, Arrays arrays) {
   if (plan_.is_derived(list)) {
-    static_assert(offsetof(abi::List, sorted) == offsetof(abi::List, built) + kWord);
-    queue_.device()->submit(ZeroCommand{member(list, offsetof(abi::List, built)), 2 * kWord});
+    static_assert(offsetof(abi::List, sorted) == offsetof(abi::List, built) + kTableWordBytes);
+    queue_.device()->submit(
+        ZeroCommand{member(list, offsetof(abi::List, built)), 2 * kTableWordBytes});
   }
   write(header_.location(places_offset() + (list * sizeof(abi::PoolPlaces))),
         bytes_of(places_of(arrays)));

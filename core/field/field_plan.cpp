@@ -14,8 +14,6 @@ namespace kiln::detail {
 namespace {
 
 constexpr int kLast = abi::kMaxRank - 1;
-constexpr std::uint64_t kWord = sizeof(std::uint32_t);
-constexpr std::uint32_t kMaskBits = 32;
 constexpr std::uint64_t kMostCellBytes = std::uint64_t{1} << 30U;
 
 std::uint64_t round_up(std::uint64_t bytes, std::uint64_t unit) {
@@ -54,9 +52,9 @@ FieldPlan::FieldPlan(Layout layout, const ElementType& type)
   add_levels();
   lay_out_nodes();
 
-  words_.resize((sizeof head_ + (levels_.size() * sizeof(abi::FieldLevel))) / kWord);
+  words_.resize((sizeof head_ + (levels_.size() * sizeof(abi::FieldLevel))) / kTableWordBytes);
   std::memcpy(words_.data(), &head_, sizeof head_);
-  std::memcpy(words_.data() + (sizeof head_ / kWord), levels_.data(),
+  std::memcpy(words_.data() + (sizeof head_ / kTableWordBytes), levels_.data(),
               levels_.size() * sizeof(abi::FieldLevel));
   digest_ = std::hash<std::string_view>{}(
       {reinterpret_cast<const char*>(words_.data()), std::span(words_).size_bytes()});
@@ -112,14 +110,15 @@ std::uint64_t FieldPlan::lay_out_node(std::uint32_t first, std::uint32_t end) {
          layout_.to_string(), first);
   }
   const bool has_slots = end > first && level(end - 1).has_pool();
-  std::uint64_t bytes = round_up(entries * (has_slots ? kWord : head_.cell_bytes), kWord);
+  std::uint64_t bytes =
+      round_up(entries * (has_slots ? kTableWordBytes : head_.cell_bytes), kTableWordBytes);
   for (std::uint32_t number = first; number < end; ++number) {
     abi::FieldLevel& here = levels_[number];
     here.home = first;
     here.node_entries = static_cast<std::uint32_t>(entries_between(first, number + 1));
     here.marks = bytes;
-    if (here.kind == LevelKind::bitmasked) bytes += 2 * kWord * here.mask_words();
-    if (here.kind == LevelKind::dynamic) bytes += kWord * entries_between(first, number);
+    if (here.kind == LevelKind::bitmasked) bytes += 2 * kTableWordBytes * here.mask_words();
+    if (here.kind == LevelKind::dynamic) bytes += kTableWordBytes * entries_between(first, number);
   }
   return has_slots ? bytes : round_up(bytes, type_.scalar.alignment);
 }

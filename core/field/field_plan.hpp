@@ -15,6 +15,10 @@ namespace kiln::detail {
 /// Such as "pointer[64, 64]".
 std::string describe(const Layout::Level& level);
 
+/// A field's slots, masks and lists are all made of 32-bit words.
+inline constexpr std::uint64_t kTableWordBytes = sizeof(std::uint32_t);
+inline constexpr std::uint32_t kMaskBits = 32;
+
 /// The most entries of a pool or a list, which leaves room in a slot for its flag.
 inline constexpr std::uint64_t kMostEntries = (std::uint64_t{1} << 31U) - 64;
 

@@ -9,7 +9,7 @@ FieldState::FieldState(ExecutorState& executor, const Layout& layout, const Elem
     : executor_(executor.shared_from_this()), plan_(layout, type) {
   const Queue::Guard guard(executor.queue());
   memory_ =
-      std::make_unique<FieldMemory>(executor.queue(), plan_, executor.config().memory, options);
+      std::make_unique<FieldMemory>(executor.queue(), plan_, executor.options().memory, options);
 }
 
 FieldState::~FieldState() {

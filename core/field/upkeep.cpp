@@ -9,9 +9,6 @@
 namespace kiln::detail {
 namespace {
 
-constexpr std::uint64_t kWord = sizeof(std::uint32_t);
-constexpr std::uint32_t kMaskBits = 32;
-
 constexpr std::size_t kCount = offsetof(abi::List, count);
 constexpr std::size_t kWork = offsetof(abi::List, work);
 constexpr std::size_t kPool = offsetof(abi::LevelState, pool);
@@ -31,7 +28,7 @@ void collect(FieldState& field) {
   for (const std::uint32_t pool : plan.pools()) {
     launcher.repeat("sift", pool, kToSift, pool, {1}, {pool});
     launcher.repeat("zero_nodes", pool, kPool + offsetof(abi::Pool, to_zero), pool,
-                    {1, plan.node_bytes(pool) / kWord}, {pool, /*freed=*/true, 0});
+                    {1, plan.node_bytes(pool) / kTableWordBytes}, {pool, /*freed=*/true, 0});
     launcher.repeat("sweep", pool, kPool + offsetof(abi::Pool, to_sweep), pool, {1}, {pool});
   }
 }
@@ -44,16 +41,18 @@ void clear_root(FieldState& field, const FieldLauncher& launcher) {
   const abi::FieldLevel& first = plan.level(list - 1);
   const std::uint32_t end = plan.pools().empty() ? plan.depth() : plan.pools().front();
   const std::uint64_t entry_bytes =
-      plan.entries_between(list, end) * (plan.pools().empty() ? plan.head().cell_bytes : kWord);
+      plan.entries_between(list, end) *
+      (plan.pools().empty() ? plan.head().cell_bytes : kTableWordBytes);
 
   std::uint64_t done_words = 0;
-  if (first.kind != LevelKind::dense && !plan.is_masked(list) && entry_bytes % kWord == 0) {
+  if (first.kind != LevelKind::dense && !plan.is_masked(list) &&
+      entry_bytes % kTableWordBytes == 0) {
     refresh_list(field, list);
-    launcher.for_entries("zero_entries", list, {1, entry_bytes / kWord},
-                         {list, entry_bytes / kWord});
-    done_words = first.node_entries * (entry_bytes / kWord);
+    launcher.for_entries("zero_entries", list, {1, entry_bytes / kTableWordBytes},
+                         {list, entry_bytes / kTableWordBytes});
+    done_words = first.node_entries * (entry_bytes / kTableWordBytes);
   }
-  const std::uint64_t rest = (plan.node_bytes(0) / kWord) - done_words;
+  const std::uint64_t rest = (plan.node_bytes(0) / kTableWordBytes) - done_words;
   launcher.for_entries("zero_nodes", 0, {1, rest}, {0, /*freed=*/false, done_words});
 }
 
@@ -94,7 +93,7 @@ std::vector<Change> changes_of(const ArgumentBlock& block) {
 FieldLauncher::FieldLauncher(FieldState& field, bool always) : field_(field), always_(always) {}
 
 std::uint32_t FieldLauncher::word_bytes() const {
-  return field_.plan().head().cell_bytes % kWord == 0 ? kWord : 1;
+  return field_.plan().head().cell_bytes % kTableWordBytes == 0 ? kTableWordBytes : 1;
 }
 
 std::string FieldLauncher::for_cells(std::string_view name) const {
@@ -151,7 +150,7 @@ void deactivate_all(FieldState& field) {
     const FieldLauncher launcher(field);
     clear_root(field, launcher);
     for (const std::uint32_t pool : plan.pools()) {
-      launcher.for_entries("zero_nodes", pool, {1, plan.node_bytes(pool) / kWord},
+      launcher.for_entries("zero_nodes", pool, {1, plan.node_bytes(pool) / kTableWordBytes},
                            {pool, /*freed=*/false, 0});
       launcher.repeat("zero_tags", pool, kPool + offsetof(abi::Pool, high), pool, {1}, {pool});
     }
@@ -185,7 +184,7 @@ void launch_over(FieldState& field, int level, KernelState& kernel,
                         &field,
                         &*boxes};
   // Entries join a list in the order of a race, and the order of a sum would follow it.
-  const bool sorts = executor.config().repeatable && kernel.reduces();
+  const bool sorts = executor.options().repeatable && kernel.reduces();
   if (!sorts && !plan.is_derived(boxes->list))
     return kernel.launch(boxes->extents, arguments, {.list = &list});
   RecordingState::queue_together(executor, kernel.signature().name, [&] {

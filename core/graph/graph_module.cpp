@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/graph/params_format.hpp"
+#include "core/graph/ports.hpp"
 #include "platform/fail.hpp"
 
 namespace kiln {
@@ -31,7 +32,7 @@ Value get_output(const Graph& graph, Values arguments) {
          "arguments",
          arguments.size());
   }
-  const Tensor output = graph.get_output(PortKey::of(arguments[0]));
+  const Tensor output = graph.get_output(detail::port_key(arguments[0]));
   if (arguments.size() == 1) return output;
   arguments[1].as<Tensor>().copy_from(output);
   return {};
@@ -53,7 +54,8 @@ Module Graph::as_module() const {
   return Module::from_functions(
       "graph",
       {
-          {"get_input", [graph](const Value& key) { return graph.get_input(PortKey::of(key)); }},
+          {"get_input",
+           [graph](const Value& key) { return graph.get_input(detail::port_key(key)); }},
           {"get_input_index",
            [graph](std::string_view name) { return position_in(graph.inputs(), name); }},
           {"get_input_info", [graph] { return describe(graph.inputs()); }},
@@ -67,15 +69,15 @@ Module Graph::as_module() const {
           {"run", [graph] { graph.run(); }},
           {"set_input",
            [graph](const Value& key, const Tensor& tensor) {
-             graph.set_input(PortKey::of(key), tensor);
+             graph.set_input(detail::port_key(key), tensor);
            }},
           {"set_input_zero_copy",
            [graph](const Value& key, const Tensor& tensor) {
-             graph.bind_input(PortKey::of(key), tensor);
+             graph.bind_input(detail::port_key(key), tensor);
            }},
           {"set_output_zero_copy",
            [graph](const Value& key, const Tensor& tensor) {
-             graph.bind_output(PortKey::of(key), tensor);
+             graph.bind_output(detail::port_key(key), tensor);
            }},
           {"share_params",
            [graph](const Module& other, Bytes blob) { share_params(graph, other, blob); }},

@@ -7,6 +7,12 @@
 
 namespace kiln::detail {
 
+/// From a string or an integer.
+inline PortKey port_key(const Value& value) {
+  if (value.kind() == ValueKind::string) return value.as<std::string_view>();
+  return value.as<std::int64_t>();
+}
+
 /// A graph's inputs, or its outputs.
 class Ports {
  public:

@@ -13,7 +13,6 @@
 namespace kiln::detail {
 namespace {
 
-constexpr std::size_t kWord = 8;
 // For the result buffer, the return value, and a list and its count.
 constexpr std::size_t kExtraBindings = 4;
 

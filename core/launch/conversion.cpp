@@ -98,10 +98,10 @@ std::optional<Argument> as_number(const void* bytes, const ElementType& type) {
 bool convert_number(const Argument& argument, const ElementType& type, std::byte* out) {
   if (type.shape.rank() != 0) return false;
   switch (argument.kind()) {
-    case Kind::signed_integer:
-      return store_integer(argument.signed_integer(), type.scalar, out);
-    case Kind::unsigned_integer:
-      return store_integer(argument.unsigned_integer(), type.scalar, out);
+    case Kind::signed_int:
+      return store_integer(argument.signed_int(), type.scalar, out);
+    case Kind::unsigned_int:
+      return store_integer(argument.unsigned_int(), type.scalar, out);
     case Kind::floating:
       return type.scalar.kind == TypeKind::floating &&
              store_float(argument.floating(), type.scalar.size, out);
@@ -127,10 +127,10 @@ bool convert_value(const Argument& argument, const ElementType& type, std::byte*
 
 std::string describe(const Argument& argument) {
   switch (argument.kind()) {
-    case Kind::signed_integer:
-      return fmt::format("the integer {}", argument.signed_integer());
-    case Kind::unsigned_integer:
-      return fmt::format("the integer {}", argument.unsigned_integer());
+    case Kind::signed_int:
+      return fmt::format("the integer {}", argument.signed_int());
+    case Kind::unsigned_int:
+      return fmt::format("the integer {}", argument.unsigned_int());
     case Kind::floating:
       return fmt::format("the floating-point number {}", argument.floating());
     case Kind::boolean:

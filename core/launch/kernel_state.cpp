@@ -19,7 +19,7 @@ constexpr std::size_t kPrecompiledLimit = 256;
 std::size_t variant_limit(const LoadedProgram& program) {
   const ExecutorState& executor = program.executor();
   if (!program.program().compiles_for(executor.info())) return kPrecompiledLimit;
-  return static_cast<std::size_t>(executor.config().max_variants);
+  return static_cast<std::size_t>(executor.options().max_variants);
 }
 
 // `shared_bytes` is that of the kernel's own arrays, or of its code.
@@ -90,7 +90,7 @@ void KernelState::queue(ArgumentBlock& block, const LaunchOptions& options) {
 
   const Label label = options.label != nullptr
                           ? *options.label
-                          : Label{EventKind::launch, signature().name, block.items()};
+                          : Label{ProfileEventKind::launch, signature().name, block.items()};
   if (RecordingState* recording = options.transfer ? nullptr : RecordingState::active(executor_)) {
     while (!try_record(*recording, block, label)) add_code(block);
     return;
@@ -143,7 +143,7 @@ void KernelState::add_code(const ArgumentBlock& block) {
   const Program& program = program_.program();
   const bool compiles = program.compiles_for(executor_.info());
   std::optional<ProfileRange> range;
-  if (compiles) range.emplace(queue, EventKind::compile, signature().name);
+  if (compiles) range.emplace(queue, ProfileEventKind::compile, signature().name);
 
   const std::scoped_lock compiling(compile_mutex_);
   std::unique_lock lock(queue.mutex());

@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
 #include <kiln/log.hpp>
 #include <mutex>
 
 #include "image/module_file.hpp"
+#include "platform/environment.hpp"
 #include "platform/fail.hpp"
 #include "platform/files.hpp"
 #include "platform/fork.hpp"
@@ -19,8 +19,8 @@ namespace {
 constexpr std::uint64_t kMaxSourceBytes = std::uint64_t{256} << 20U;
 
 std::string compiler_path() {
-  const char* chosen = std::getenv("KILN_COMPILER_LIBRARY");
-  if (chosen != nullptr && *chosen != '\0') return chosen;
+  std::string chosen = platform::environment("KILN_COMPILER_LIBRARY");
+  if (!chosen.empty()) return chosen;
   static const char anchor = 0;
   const std::string own = platform::library_path_of(&anchor);
   return own.substr(0, own.find_last_of('/') + 1) + KILN_COMPILER_FILE_NAME;

@@ -9,24 +9,16 @@
 #include <optional>
 
 #include "core/modules/kernel_names.hpp"
+#include "image/value_text.hpp"
 #include "platform/fail.hpp"
 #include "platform/numbers.hpp"
 
 namespace kiln {
 namespace {
 
-std::string_view trim(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
-}
+std::string_view trim(std::string_view text) { return value_text::trim(text, " "); }
 
-template <class T>
-std::optional<T> parse_number(std::string_view text) {
-  T value{};
-  const auto [end, error] = platform::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
+using platform::parse_number;
 
 unsigned unused_bits(const DataType& type) { return 64 - (8 * type.size); }
 

@@ -9,7 +9,8 @@ namespace kiln::detail {
 /// Brackets a submission or a compile for the caller's hook. Make and destroy it with no lock held.
 class ProfileRange {
  public:
-  ProfileRange(Queue& queue, EventKind kind, std::string_view name) : kind_(kind), name_(name) {
+  ProfileRange(Queue& queue, ProfileEventKind kind, std::string_view name)
+      : kind_(kind), name_(name) {
     if (!queue.is_profiled()) return;
     {
       const std::scoped_lock lock(queue.mutex());
@@ -24,7 +25,7 @@ class ProfileRange {
   ProfileRange& operator=(const ProfileRange&) = delete;
 
  private:
-  EventKind kind_;
+  ProfileEventKind kind_;
   std::string_view name_;
   std::shared_ptr<ProfilerHook> hook_;
 };

@@ -30,7 +30,7 @@ void Profiler::submit(const Command& command, const Label& label) {
 
 void Profiler::add_compile(std::string_view name, Clock::time_point start, Clock::time_point end) {
   if (start < host_origin_) return;  // It belongs to an earlier profile.
-  add({EventKind::compile, std::string(name), start - host_origin_, end - start, 0});
+  add({ProfileEventKind::compile, std::string(name), start - host_origin_, end - start, 0});
 }
 
 void Profiler::note_mark(MarkId mark) {
@@ -63,7 +63,7 @@ void Profiler::read(Timing timing) {
 }
 
 void Profiler::add(ProfileEvent event) {
-  if (event.kind == EventKind::launch) {
+  if (event.kind == ProfileEventKind::launch) {
     KernelProfile& kernel = kernels_[event.name];
     if (kernel.count++ == 0) {
       kernel.name = event.name;

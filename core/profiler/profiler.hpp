@@ -12,7 +12,7 @@ namespace kiln::detail {
 
 /// How a command appears in a profile.
 struct Label {
-  EventKind kind = EventKind::launch;
+  ProfileEventKind kind = ProfileEventKind::launch;
   std::string_view name;
   std::uint64_t amount = 0;
 };

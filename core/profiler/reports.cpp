@@ -31,8 +31,8 @@ std::string summary(std::string_view name, const MemoryStats& stats) {
 }  // namespace
 
 ProfilerHook::~ProfilerHook() = default;
-void ProfilerHook::on_begin(EventKind /*kind*/, std::string_view /*name*/) noexcept {}
-void ProfilerHook::on_end(EventKind /*kind*/, std::string_view /*name*/) noexcept {}
+void ProfilerHook::on_begin(ProfileEventKind /*kind*/, std::string_view /*name*/) noexcept {}
+void ProfilerHook::on_end(ProfileEventKind /*kind*/, std::string_view /*name*/) noexcept {}
 void ProfilerHook::on_event(const ProfileEvent& /*event*/) noexcept {}
 
 std::string Profile::to_string() const {

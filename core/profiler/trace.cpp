@@ -13,9 +13,9 @@ using Json = nlohmann::json;
 
 constexpr std::size_t kQueueTrack = 1;
 
-const char* category(EventKind kind) {
-  if (kind == EventKind::launch) return "launch";
-  return kind == EventKind::copy ? "copy" : "compile";
+const char* category(ProfileEventKind kind) {
+  if (kind == ProfileEventKind::launch) return "launch";
+  return kind == ProfileEventKind::copy ? "copy" : "compile";
 }
 
 // A file's name need not be UTF-8, and JSON must be.
@@ -36,8 +36,8 @@ Json slice_record(const ProfileEvent& event, std::size_t track) {
               {"tid", track},
               {"ts", Microseconds(event.start).count()},
               {"dur", Microseconds(event.duration).count()}};
-  if (event.kind != EventKind::compile) {
-    record["args"][event.kind == EventKind::launch ? "items" : "bytes"] = event.amount;
+  if (event.kind != ProfileEventKind::compile) {
+    record["args"][event.kind == ProfileEventKind::launch ? "items" : "bytes"] = event.amount;
   }
   return record;
 }
@@ -61,7 +61,7 @@ std::string Profile::to_trace_json() const {
 
   std::vector<std::chrono::nanoseconds> lane_ends;
   for (const ProfileEvent& event : events) {
-    const bool compile = event.kind == EventKind::compile;
+    const bool compile = event.kind == ProfileEventKind::compile;
     append(slice_record(event, kQueueTrack + (compile ? 1 + take_lane(lane_ends, event) : 0)));
   }
   for (std::size_t lane = 0; lane < lane_ends.size(); ++lane) {

@@ -50,7 +50,7 @@ void RecordingState::queue_together(ExecutorState& executor, std::string_view na
     }
   }
   Queue& queue = executor.queue();
-  const ProfileRange range(queue, EventKind::launch, name);
+  const ProfileRange range(queue, ProfileEventKind::launch, name);
   RecordingState steps(executor);
   steps.run_active(body);
   const Queue::Guard guard(queue);
@@ -115,7 +115,7 @@ void RecordingState::replay() {
 // One hold of the lock keeps other threads' commands out of the replay, as the device's own does.
 void RecordingState::replay_singly() {
   Queue& queue = executor_->queue();
-  const ProfileRange range(queue, EventKind::launch, "replay");
+  const ProfileRange range(queue, ProfileEventKind::launch, "replay");
   const Queue::Guard guard(queue);
   executor_->results().note_replay(token_);
   executor_->fields().note_replay();

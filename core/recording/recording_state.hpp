@@ -46,7 +46,7 @@ class RecordingState {
     std::vector<std::byte> arguments;
     std::vector<Binding> bindings;
     std::optional<ListCount> count;
-    EventKind kind = EventKind::launch;
+    ProfileEventKind kind = ProfileEventKind::launch;
     std::string name;
     std::uint64_t amount = 0;
   };

@@ -76,7 +76,7 @@ std::vector<LogEntry> SiteRegistry::describe_prints(std::span<const std::uint64_
     entries.push_back(
         {LogLevel::warning,
          fmt::format("KILN_PRINT overflowed: {} of {} bytes were dropped; wait more often or raise "
-                     "ExecutorConfig::print_buffer_bytes ({})",
+                     "ExecutorOptions::print_buffer_bytes ({})",
                      (asked_words - read) * 8, asked_words * 8, log.size_bytes())});
   }
   return entries;

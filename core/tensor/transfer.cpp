@@ -44,10 +44,10 @@ void for_each_piece(const Tensor& tensor, const VisitPiece& visit, std::size_t o
 
 void submit(ExecutorState& executor, const Command& command, std::string_view name,
             std::uint64_t bytes) {
-  const ProfileRange range(executor.queue(), EventKind::copy, name);
+  const ProfileRange range(executor.queue(), ProfileEventKind::copy, name);
   const Queue::Guard guard(executor.queue());
   executor.results().take_ticket();
-  executor.queue().submit(command, {EventKind::copy, name, bytes});
+  executor.queue().submit(command, {ProfileEventKind::copy, name, bytes});
 }
 
 // A profile needs commands to time, so it turns the direct way off.

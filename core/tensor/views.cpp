@@ -24,6 +24,8 @@ void* Tensor::data() const {
   return reinterpret_cast<void*>(static_cast<std::uintptr_t>(detail::address_of(*this)));
 }
 
+const DeviceInfo& Tensor::device_info() const { return detail::executor_of(*this).info(); }
+
 bool Tensor::is_contiguous() const { return detail::is_row_major(shape_, strides_); }
 
 Tensor Tensor::slice(int axis, std::int64_t begin, std::int64_t end, std::int64_t step) const {

@@ -146,10 +146,8 @@ Executor Library::loop_executor() {
     const std::scoped_lock lock(mutex_);
     if (loop_executor_) return *loop_executor_;
   }
-  ExecutorConfig config;
-  config.threads = 1;
-  config.cache = executor_.config().cache;
-  const Executor opened(executor_.info().id, config);  // Outlives the lock if it loses a race.
+  const ExecutorOptions options{.threads = 1, .cache = executor_.options().cache};
+  const Executor opened(executor_.info().id, options);  // Outlives the lock if it loses a race.
   const std::scoped_lock lock(mutex_);
   if (!loop_executor_) loop_executor_ = opened;
   return *loop_executor_;

@@ -50,7 +50,7 @@ int main(int argc, char** argv) {
   KilnKernel* measure = kernel_of(module, "measure");
 
   Plate plate = {kernel_of(module, "spread"), {NULL, NULL}};
-  const KilnLevel levels[] = {{KILN_POINTER, {64, 64}}, {KILN_DENSE, {8, 8}}};
+  const KilnLevel levels[] = {{KILN_LEVEL_POINTER, {64, 64}}, {KILN_LEVEL_DENSE, {8, 8}}};
   const KilnLayout layout = {2, {-256, -256}, levels, 2};
   for (int i = 0; i < 2; ++i)
     check(kiln_field_create(executor, "float64", &layout, 0, &plate.fields[i]));

@@ -2,14 +2,14 @@
 #include "platform/fail.hpp"
 #include "platform/fork.hpp"
 #include "platform/process.hpp"
-#include "platform/resources.hpp"
+#include "platform/ranks.hpp"
 #include "platform/thread.hpp"
 
 namespace kiln::platform {
 
 CgroupLimits read_cgroup_limits(const std::string& /*root*/) { return {}; }
 
-int usable_processors(const CgroupLimits& /*limits*/) { return 1; }
+int own_processors(const CgroupLimits& /*limits*/) { return 1; }
 
 // The runtime is linked with this limit, below which no address looks negative to JavaScript.
 UsableMemory usable_memory(const CgroupLimits& /*limits*/) {

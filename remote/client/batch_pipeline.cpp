@@ -13,7 +13,7 @@ constexpr std::uint64_t kMostUnreadReplies = 64;
 
 }  // namespace
 
-BatchPipeline::BatchPipeline(const Url& url, const DeviceOptions& options) : channel_(url) {
+BatchPipeline::BatchPipeline(const Url& url, const ExecutorOptions& options) : channel_(url) {
   try {
     const std::uint64_t open =
         pointer_at(channel_.ask({.opcode = Opcode::get_function, .items = {kOpenDevice}}).items, 0);

@@ -14,7 +14,7 @@ namespace kiln::remote {
 class BatchPipeline {
  public:
   /// Connects, and opens the device.
-  BatchPipeline(const Url& url, const DeviceOptions& options);
+  BatchPipeline(const Url& url, const ExecutorOptions& options);
 
   /// A batch goes when it is large, at a mark or at a query. A failure of any of these records
   /// loses the device.

@@ -11,7 +11,7 @@ namespace {
 // Staging lies in this process, and a copy that reaches it carries its bytes.
 class RemoteDevice final : public Device {
  public:
-  RemoteDevice(const Url& url, const DeviceOptions& options)
+  RemoteDevice(const Url& url, const ExecutorOptions& options)
       : pipeline_(url, options),
         info_(decode_info(platform::as_text(pipeline_.query(record::Describe{})))) {
     info_.name += fmt::format(" ({} at {})", info_.id, url.address.to_string());
@@ -132,7 +132,7 @@ class RpcBackend final : public Backend {
   }
   int preference_bound() override { return 0; }
 
-  std::shared_ptr<Device> open(std::string_view address, const DeviceOptions& options) override {
+  std::shared_ptr<Device> open(std::string_view address, const ExecutorOptions& options) override {
     if (options.stream)
       fail(ErrorCode::invalid_argument, "a stream was given, but a remote device has none");
     return std::make_shared<RemoteDevice>(Url::parse("rpc:" + std::string(address)), options);

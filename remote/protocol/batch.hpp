@@ -89,7 +89,7 @@ BatchRecord decode(platform::ByteReader& batch, std::vector<Binding>& bindings);
 
 std::string encode_info(const DeviceInfo& info);
 DeviceInfo decode_info(std::string_view text);
-std::string encode_options(const DeviceOptions& options);
-DeviceOptions decode_options(std::string_view text);
+std::string encode_options(const ExecutorOptions& options);
+ExecutorOptions decode_options(std::string_view text);
 
 }  // namespace kiln::remote

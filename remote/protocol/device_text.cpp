@@ -48,7 +48,7 @@ DeviceInfo decode_info(std::string_view text) {
   });
 }
 
-std::string encode_options(const DeviceOptions& options) {
+std::string encode_options(const ExecutorOptions& options) {
   return Json{{"threads", options.threads},
               {"spin_microseconds", options.spin_time.count()},
               {"repeatable", options.repeatable},
@@ -56,9 +56,9 @@ std::string encode_options(const DeviceOptions& options) {
       .dump();
 }
 
-DeviceOptions decode_options(std::string_view text) {
+ExecutorOptions decode_options(std::string_view text) {
   return parse(text, [](const Json& json) {
-    return DeviceOptions{
+    return ExecutorOptions{
         .threads = json.at("threads"),
         .spin_time = std::chrono::microseconds(json.at("spin_microseconds").get<std::int64_t>()),
         .repeatable = json.at("repeatable"),

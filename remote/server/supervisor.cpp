@@ -15,7 +15,7 @@ namespace {
 
 // A worker ends itself at its limit. One that cannot, or lingers after its end, is killed.
 constexpr Seconds kKillDelay{3};
-constexpr std::size_t kMostNewsBytes = 4096;
+constexpr std::size_t kMostUnreadNewsBytes = 4096;
 
 }  // namespace
 
@@ -98,8 +98,8 @@ Task<> Supervisor::follow(std::shared_ptr<Session> session, int news) {
   while (true) {
     SystemError error;
     const std::size_t size =
-        co_await asio::async_read_until(pipe, asio::dynamic_buffer(text, kMostNewsBytes), '\n',
-                                        asio::redirect_error(asio::use_awaitable, error));
+        co_await asio::async_read_until(pipe, asio::dynamic_buffer(text, kMostUnreadNewsBytes),
+                                        '\n', asio::redirect_error(asio::use_awaitable, error));
     if (error) break;
     if (text.front() == kPairedNews) {
       if (!std::exchange(session->is_paired, true)) session->start = Clock::now();

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "platform/environment.hpp"
 #include "platform/process.hpp"
 #include "platform/thread.hpp"
 #include "remote/session/server_session.hpp"
@@ -70,9 +71,7 @@ void Worker::serve(Stream& stream, const Greeting& greeting) {
   const Deadline first_frame = after(options_.handshake_limit);
   tell(kPairedNews, fmt::format("{}", limit < kLongestTime ? limit.count() : 0));
   // Otherwise "auto" could lead back to this server.
-  if (const char* chosen = std::getenv("KILN_DEVICE");
-      chosen != nullptr && std::string_view(chosen).starts_with("rpc:"))
-    unsetenv("KILN_DEVICE");
+  if (platform::environment("KILN_DEVICE").starts_with("rpc:")) unsetenv("KILN_DEVICE");
 
   const platform::Thread watchdog("kiln-watchdog", [&] { watch(stream, deadline, limit); });
   {

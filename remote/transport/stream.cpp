@@ -3,8 +3,10 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "platform/environment.hpp"
 #include "platform/fail.hpp"
 #include "platform/files.hpp"
+#include "platform/numbers.hpp"
 
 namespace kiln::remote {
 
@@ -14,11 +16,8 @@ Address Address::parse(std::string_view text) {
   std::string_view host = text.substr(0, colon);
   const bool is_bracketed = host.starts_with('[') && host.ends_with(']');
   if (is_bracketed) host = host.substr(1, host.size() - 2);
-  int port = 0;
-  const char* end = text.data() + text.size();
-  if (colon == std::string_view::npos ||
-      std::from_chars(text.data() + colon + 1, end, port).ptr != end || port < 1 ||
-      port > kLastPort || host.empty() ||
+  const int port = platform::parse_number<int>(text.substr(colon + 1)).value_or(0);
+  if (colon == std::string_view::npos || port < 1 || port > kLastPort || host.empty() ||
       (!is_bracketed && host.find(':') != std::string_view::npos)) {
     fail(ErrorCode::invalid_argument, "'{}' is not HOST:PORT, with a port from 1 to {}", text,
          kLastPort);
@@ -75,13 +74,9 @@ std::string exchange_greetings(Stream& stream, Bytes greeting, Deadline deadline
 }
 
 std::string read_secret_key(const std::string& file) {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::string(value != nullptr ? value : "");
-  };
-  const std::string path = file.empty() ? variable("KILN_RPC_KEY_FILE") : file;
-  std::string key =
-      path.empty() ? variable("KILN_RPC_KEY") : platform::read_text_file(path, kMostGreetingBytes);
+  const std::string path = file.empty() ? platform::environment("KILN_RPC_KEY_FILE") : file;
+  std::string key = path.empty() ? platform::environment("KILN_RPC_KEY")
+                                 : platform::read_text_file(path, kMostGreetingBytes);
   key.erase(key.find_last_not_of(" \r\n") + 1);
   if (key.empty() && !path.empty())
     fail(ErrorCode::invalid_argument, "the key file '{}' is empty", path);

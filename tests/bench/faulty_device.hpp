@@ -54,7 +54,7 @@ class FaultyBackend : public Backend {
   std::vector<DeviceInfo> devices() override {
     throw Error(ErrorCode::device_unavailable, "these open only by name");
   }
-  std::shared_ptr<Device> open(std::string_view address, const DeviceOptions& options) override {
+  std::shared_ptr<Device> open(std::string_view address, const ExecutorOptions& options) override {
     return std::make_shared<FaultyDevice>(open_device("cpu", options), address == "lost");
   }
 };

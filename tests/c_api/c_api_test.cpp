@@ -92,7 +92,7 @@ TEST_F(CApi, BadInputGivesAStatusAndAMessageForThisThreadAlone) {
   FAILS(KILN_INVALID_ARGUMENT, kiln_tensor_read(x, &untouched, 4), "8 bytes");
   FAILS(KILN_COMPILE_FAILED, kiln_compile(exec, "oops", "bad.cpp", nullptr, module.out()),
         "bad.cpp:1");
-  const KilnExecutorConfig unsized{};
+  const KilnExecutorOptions unsized{};
   Held<KilnExecutor> other;
   FAILS(KILN_INVALID_ARGUMENT, kiln_executor_create("cpu", &unsized, other.out()), "sizeof");
   std::jthread([] {
@@ -103,7 +103,7 @@ TEST_F(CApi, BadInputGivesAStatusAndAMessageForThisThreadAlone) {
 }
 
 TEST_F(CApi, ExecutorsTakeOptions) {
-  const KilnExecutorConfig config{.size = sizeof config, .limit_bytes = 1 << 20};
+  const KilnExecutorOptions config{.size = sizeof config, .limit_bytes = 1 << 20};
   OK(kiln_executor_create("cpu", &config, exec.out()));
   const char* id = nullptr;
   void* stream = &id;
@@ -188,7 +188,7 @@ TEST_F(CApi, UsesFieldsAndTheLogger) {
     KILN_KERNEL void show(kiln::Index<1> i, kiln::Field<const float> f) { KILN_PRINT("{} {}", i[0], WEIGHT * f[i]); })",
                   nullptr, &options, module.out()));
   OK(kiln_module_kernel(module, "show", kernel.out()));
-  const std::array<KilnLevel, 2> levels{{{KILN_POINTER, {4}}, {KILN_BITMASKED, {4}}}};
+  const std::array<KilnLevel, 2> levels{{{KILN_LEVEL_POINTER, {4}}, {KILN_LEVEL_BITMASKED, {4}}}};
   const KilnLayout layout{1, {-8}, levels.data(), 2};
   Held<KilnField> field;
   OK(kiln_field_create(exec, "float32", &layout, 0, field.out()));
@@ -329,6 +329,8 @@ TEST_F(CApi, RunsAGraphWithParameters) {
   OK(kiln_call(function, nullptr, 0, nullptr));
   EXPECT_EQ(read(y), (Floats{11, 12}));
 }
+
+TEST(Version, IsTheSameInC) { EXPECT_STREQ(kiln_version(), kiln::version()); }
 
 }  // namespace
 }  // namespace kiln::test

@@ -79,5 +79,31 @@ TEST_F(Build, ABrokenModuleIsNeverTakenForSource) {
   EXPECT_THAT(failure_of("kiln run half.bin halve value=2"), HasSubstr("'half.bin' is truncated"));
 }
 
+TEST_F(Build, TheBuildIdFollowsTheKernelRuntimeAndTheCompiler) {
+  const std::string write_id = "cmake -DROOT=\"$PWD\" -DVERSION=1 -DOUTPUT=id -P '" KILN_TESTS
+                               "/../cmake/WriteBuildId.cmake' && cat id";
+  std::set<std::string> ids;
+  for (const char* text : {"old", "new"}) {
+    for (const char* file : {"kernel/include/a.hpp", "image/a.cpp", "compiler/a.cpp"}) {
+      folder_.write(file, text);
+      ids.insert(output_of(write_id));
+    }
+  }
+  EXPECT_EQ(ids.size(), 6U);
+}
+
+TEST_F(Build, AmdCodeNeedsNoRocmAndNoOtherProgram) {
+  folder_.write("k.cpp",
+                "#include <kiln/kernel.hpp>\n"
+                "KILN_KERNEL void k(kiln::Index<1> i, kiln::View<int> x) { x[i] += 1; }");
+  const Outcome built =
+      shell("PATH=./none ROCM_PATH=./none KILN_AMDGPU_MATH=./none.bc LD_DEBUG=files '" KILN_PROGRAM
+            "' build k.cpp --target gfx942 -o k.kiln");
+  ASSERT_EQ(built.status, 0) << built.err;
+  for (const char* part : {"comgr", "amdhip", "hsa-runtime", "ld.lld"})
+    EXPECT_THAT(built.err, Not(HasSubstr(part)));
+  EXPECT_THAT(output_of("kiln inspect k.kiln"), HasSubstr("  gfx942, "));
+}
+
 }  // namespace
 }  // namespace kiln::test

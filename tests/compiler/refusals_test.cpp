@@ -34,6 +34,8 @@ constexpr Refusal kRefusals[] = {
      "function 'missing(float)' is called but not defined"},
     {"CLibrary", "extern \"C\" int printf(const char*, ...);\nKILN_KERNEL void k() { printf(\"a\"); }", "'printf'"},
     {"MathWithTheWrongType", "namespace n { extern \"C\" int scalbln(int); }\nKILN_KERNEL int k(int x) { return n::scalbln(x); }", "scalbln"},
+    {"SpecialFunction", "KILN_KERNEL double k(double x) {\n return std::cyl_bessel_j(0, x); }", "'cyl_bessel_j'"},
+    {"OtherMathFunction", "extern \"C\" double j0(double);\nKILN_KERNEL double k(double x) { return j0(x); }", "'j0"},
     {"New", "KILN_KERNEL int k(int n) {\n int* p = new int[n]; return p[0]; }", "operator new"},
     {"InlineAssembly", "KILN_KERNEL void k() {\n asm volatile(\"trap;\"); }", "inline assembly"},
     {"HugeArray", "KILN_KERNEL float k(int n) {\n float big[1 << 20];\n"

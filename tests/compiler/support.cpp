@@ -8,7 +8,7 @@
 namespace kiln::test {
 
 Executor uncached_executor() {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.cache.enabled = false;
   return Executor("cpu", config);
 }

@@ -10,7 +10,7 @@ target_link_libraries(conformance_support PUBLIC kiln kiln_kernel)
 add_executable(test-conformance
   algorithms_test.cpp atomics_test.cpp failures_test.cpp field_model.cpp field_model_test.cpp fields_test.cpp
   graphs_test.cpp groups_test.cpp language_test.cpp linear_algebra_test.cpp math_test.cpp
-  queue_test.cpp random_test.cpp reductions_test.cpp views_test.cpp)
+  module_files_test.cpp queue_test.cpp random_test.cpp reductions_test.cpp views_test.cpp)
 target_link_libraries(test-conformance PRIVATE conformance_support GTest::gmock GTest::gtest_main)
 
 foreach(device IN LISTS KILN_CONFORMANCE_DEVICES)

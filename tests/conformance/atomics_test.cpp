@@ -99,5 +99,21 @@ TEST_F(Atomics, AddVecsMatsAndRankZeroViews) {
   EXPECT_EQ(count.item<int>(), n);
 }
 
+TEST_F(Atomics, ExtremesOfPositiveValuesAndOfNone) {
+  const auto check = [&]<class T>(T start) {
+    for (const int n : {0, 67}) {
+      const Tensor cells = exec.upload(std::vector<T>{0, start, -start, 0, 0});
+      const Tensor x = exec.upload(tabulate(67, [](int i) { return static_cast<T>(70 - i); }));
+      kernel(instance<T>("contend"))
+          .launch({n}, cells, exec.empty<T>({67}), exec.empty<T>({67}), x);
+      EXPECT_EQ(cells.slice(0, 1, 3).to_vector<T>(),
+                (n == 0 ? std::vector<T>{start, -start} : std::vector<T>{4, 70}));
+    }
+  };
+  check(1000.0F);
+  check(1000.0);
+  check(std::int32_t{1000});
+}
+
 }  // namespace
 }  // namespace kiln::test

@@ -196,7 +196,7 @@ TEST_F(Prints, BeforeAFailureArrive) {
 }
 
 TEST_F(Prints, PastTheBufferAreDroppedWithAWarning) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.print_buffer_bytes = 1024;
   const Executor small(exec.info().id, config);
   const Kernel chatter = load_kernels(small, "failures").kernel("chatter");

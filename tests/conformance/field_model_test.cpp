@@ -258,7 +258,7 @@ class FieldModels : public Conformance {
 };
 
 TEST_F(FieldModels, OneGeneralKernelServesAnyLayout) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.max_variants = 0;
   try_layouts(Executor("auto", config), 0, shrink() > 1 ? 12 : 160);
 }

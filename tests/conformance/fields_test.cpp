@@ -18,7 +18,7 @@ class Fields : public Conformance {
 
   /// One module for many layouts, with no variant for each.
   static Executor general() {
-    ExecutorConfig config;
+    ExecutorOptions config;
     config.max_variants = 0;
     return Executor("auto", config);
   }
@@ -330,7 +330,7 @@ TEST_F(Fields, AFieldCanBeChosenFromAPackAtRunTime) {
 }
 
 TEST_F(Fields, ARepeatableSumDoesNotDependOnTheOrderOfActivation) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.repeatable = true;
   const Executor executor("auto", config);
   const Module module = load_kernels(executor, "fields");
@@ -362,6 +362,30 @@ TEST_F(Fields, CreatingAndDestroyingGivesAllMemoryBack) {
   EXPECT_EQ(exec.memory_stats().used_bytes, before.used_bytes);
   EXPECT_EQ(exec.memory_stats().reserved_bytes, before.reserved_bytes);
   EXPECT_TRUE(exec.memory_report().fields.empty());
+}
+
+TEST_F(Fields, ReactivatedCellsAreZeroForEveryKindOfLevel) {
+  const Executor executor = general();
+  const Module module = load_kernels(executor, "fields");
+  for (const Layout& layout :
+       {Layout(1).pointer(32), Layout(1).bitmasked(32), Layout(0).dynamic(32, 4),
+        Layout(1).pointer(4).dense(8), Layout(1).bitmasked(4).dense(8),
+        Layout(1).pointer(4).bitmasked(8), Layout(1).bitmasked(2).pointer(2).dense(8)}) {
+    const SparseField field = executor.field<int>(layout);
+    for (const bool from_host : {false, true}) {
+      module.kernel("count").launch({32}, field, 0, 1, 32);
+      field.fill(9);
+      if (from_host) {
+        field.deactivate_all();
+      } else {
+        module.kernel("drop").launch({32}, field, 0);
+      }
+      module.kernel("count").launch({1}, field, 21, 1, 1);
+      EXPECT_EQ(field.to_dense().to_vector<int>(),
+                tabulate(32, [](int i) { return i == 21 ? 1 : 0; }))
+          << layout.to_string() << (from_host ? ", from the host" : "");
+    }
+  }
 }
 
 }  // namespace

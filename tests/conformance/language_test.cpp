@@ -18,7 +18,7 @@ TEST_F(Language, ConstGivesTheRightAnswerPastTheCapOnVariants) {
   const Tensor in = exec.upload(
       tabulate(2 * kWidth, [](int i) { return static_cast<float>(3 * i * i); }), {2, kWidth});
   for (int round = 0; round < 2; ++round) {
-    for (int r = 0; r < exec.config().max_variants + 3; ++r) {
+    for (int r = 0; r < exec.options().max_variants + 3; ++r) {
       const Tensor out = exec.zeros<float>({2, kWidth});
       kernel("smooth").launch(Range({0, r}, {2, kWidth - r}), out, in, r);
       const auto mean = [&](int i) {

@@ -49,5 +49,11 @@ TEST_F(Math, SincosCNamesAndIntegerArgumentsLink) {
     EXPECT_NEAR(result[i], expected[i], i == 2 || i == 3 ? 1e-15 : 1e-6) << i;
 }
 
+TEST_F(Math, Exp10Links) {
+  const auto result = kernel("powers_of_ten").call<Vec<double, 2>>(2.0F);
+  EXPECT_NEAR(result[0], 100, 1e-4);
+  EXPECT_NEAR(result[1], 100, 1e-12);
+}
+
 }  // namespace
 }  // namespace kiln::test

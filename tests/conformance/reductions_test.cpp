@@ -66,7 +66,7 @@ TEST_F(Reductions, CombineIntoWhatIsThere) {
 
 TEST_F(Reductions, CountEveryRowOfANarrowRange) {
   for (const bool repeatable : {false, true}) {
-    ExecutorConfig config;
+    ExecutorOptions config;
     config.repeatable = repeatable;
     const Executor executor("auto", config);
     const Kernel count = load_kernels(executor, "reductions").kernel("count_rows");
@@ -130,7 +130,7 @@ TEST_F(Reductions, RepeatableSumsHaveTheSameBitsWhateverTheThreadCount) {
   const auto x = tabulate(items(500'000), [&](int) { return spread(engine); });
   std::vector<float> totals;
   for (const int threads : {1, 2, 3, 8, 8}) {
-    ExecutorConfig config;
+    ExecutorOptions config;
     config.threads = threads;
     config.repeatable = true;
     totals.push_back(reduce(Executor(exec.info().id, config), x, {0, 0, 0})[0]);

@@ -143,5 +143,31 @@ TEST(Fork, AChildUsesAnExecutorThatAnotherThreadWasUsing) {
   EXPECT_EQ(x.select(0, 0).item<int>(), 1);
 }
 
+// A compile is logged before its locks are released, so all eight meet only if they share none.
+TEST_P(Threads, EightFirstCompilesOverlapAndAllRun) {
+  const Executor cold = open({.cache = {.enabled = false}});
+  std::atomic<int> arrived = 0;
+  std::atomic<int> met = 0;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(200);
+  const Logger earlier = set_logger([&](LogLevel /*level*/, std::string_view text) {
+    if (!text.starts_with("compiled bump (")) return;
+    ++arrived;
+    while (arrived < 8 && std::chrono::steady_clock::now() < deadline)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    if (arrived == 8) ++met;
+  });
+  on_eight_threads([&](int index) {
+    const Module own = cold.compile(
+        "#include <kiln/kernel.hpp>\n"
+        "KILN_KERNEL void bump(kiln::Index<1> i, kiln::View<int> x) { x[i] += AMOUNT; }",
+        {.defines = {"AMOUNT=" + std::to_string(index)}});
+    const Tensor x = cold.upload(Ints(100, 1));
+    own.kernel("bump").launch({100}, x);
+    EXPECT_EQ(x.to_vector<int>(), Ints(100, 1 + index));
+  });
+  set_logger(earlier);
+  EXPECT_EQ(met, 8);
+}
+
 }  // namespace
 }  // namespace kiln::test

@@ -146,7 +146,7 @@ TEST_P(Failures, ThatNobodyWaitedForAreLogged) {
 }
 
 TEST_P(Prints, ArriveInOrderAndTheOverflowIsCounted) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.print_buffer_bytes = 40;
   const Executor small = open(config);
   const Kernel say = test_kernels(small).kernel("say");

@@ -107,7 +107,7 @@ TEST_P(Fields, TenThousandLiveAtOnce) {
 TEST_P(Fields, PoolsStayWithinALimitAndRunOutWithTheirSizes) {
   for (std::uint64_t MemoryOptions::* bound :
        {&MemoryOptions::limit_bytes, &MemoryOptions::arena_bytes}) {
-    ExecutorConfig config;
+    ExecutorOptions config;
     config.memory.*bound = 16 * kMiB;
     const Executor small = open(config);
     const Module module = small.compile_file(kKernels);
@@ -157,7 +157,7 @@ TEST(FieldLists, AreKeptWhileNothingIsActivated) {
     #include <kiln/kernel.hpp>
     using namespace kiln;
     KILN_KERNEL void touch(Field<int> field, int cell) { field.activate(cell) += 1; }
-    KILN_KERNEL void spoil(Field<int> field) { field.tree().entries(1)[0].mask = 0; }
+    KILN_KERNEL void spoil(Field<int> field) { kernel_detail::tree_of(field).entries(1)[0].mask = 0; }
     KILN_KERNEL void visit(Index<1>, Sum<int> visits) { visits += 1; })");
   const SparseField field = exec.field<int>(Layout(1).bitmasked(32));
   const auto visits = [&] {
@@ -185,7 +185,8 @@ TEST(FieldKernels, FromAModuleFileServeAnyLayout) {
     module.kernel("touch").launch({10}, field, 7);
     EXPECT_EQ(weight(exec, module, field), 10) << layout.to_string();
   }
-  EXPECT_EQ(std::ranges::count(exec.profile().events, EventKind::compile, &ProfileEvent::kind), 0);
+  EXPECT_EQ(
+      std::ranges::count(exec.profile().events, ProfileEventKind::compile, &ProfileEvent::kind), 0);
 }
 
 TEST(FieldKernels, WalkTheTreeOnceABlockAndRunItsCellsAsLanes) {
@@ -250,7 +251,7 @@ TEST(FieldMemory, AThousandRoundsGiveAllAddressSpaceBack) {
 }
 
 TEST(FieldPools, TheirBudgetCoversTheListsOfMasks) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.memory.limit_bytes = 64 * kMiB;
   const Executor exec("cpu", config);
   const SparseField field = exec.field<std::uint8_t>(Layout(3).pointer(128).bitmasked(4));
@@ -259,7 +260,7 @@ TEST(FieldPools, TheirBudgetCoversTheListsOfMasks) {
 }
 
 TEST(FieldPools, OneThatWasRefusedMemoryGrowsOnceThereIsSome) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.memory.limit_bytes = 4 * kMiB;
   const Executor exec("cpu", config);
   const Kernel touch = exec.compile_file(kKernels).kernel("touch");
@@ -278,7 +279,7 @@ TEST(FieldPools, OneThatWasRefusedMemoryGrowsOnceThereIsSome) {
 }
 
 TEST(FieldPools, TheCpusGrowTooWhenALaunchKeepsReactivating) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.threads = 1;
   const Executor exec("cpu", config);
   const Kernel flicker = exec.compile_file(kKernels).kernel("flicker");

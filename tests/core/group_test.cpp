@@ -113,7 +113,7 @@ TEST(AlgorithmRefusals, NameTheParameter) {
 }
 
 TEST(AlgorithmRefusals, WithoutRoomForScratchNothingChanges) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.memory.arena_bytes = 4 << 20;
   const Executor exec("cpu", config);
   const Tensor x = exec.zeros<int>({700'000});
@@ -142,7 +142,7 @@ TEST(Scan, TheOrderOfASumIsTheSameForAnyNumberOfThreads) {
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = 1 / static_cast<float>(1 + (i % 977));
   std::vector<std::vector<float>> sums;
   for (const int threads : {1, 2, 5}) {
-    ExecutorConfig config;
+    ExecutorOptions config;
     config.threads = threads;
     const Tensor x = Executor("cpu", config).upload(values);
     inclusive_scan(x, x);

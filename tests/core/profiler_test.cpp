@@ -90,10 +90,12 @@ TEST_P(Profiles, SaveATraceWhoseTracksDoNotCross) {
 }
 
 struct Notes : ProfilerHook {
-  void on_begin(EventKind /*kind*/, std::string_view name) noexcept override {
+  void on_begin(ProfileEventKind /*kind*/, std::string_view name) noexcept override {
     note("begin", name);
   }
-  void on_end(EventKind /*kind*/, std::string_view name) noexcept override { note("end", name); }
+  void on_end(ProfileEventKind /*kind*/, std::string_view name) noexcept override {
+    note("end", name);
+  }
   void on_event(const ProfileEvent& event) noexcept override { note("event", event.name); }
   void note(const std::string& what, std::string_view name) {
     executor->memory_stats();  // It would deadlock under the executor's lock.

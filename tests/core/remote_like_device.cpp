@@ -27,7 +27,7 @@ class RemoteLikeBackend : public Backend {
  public:
   std::vector<DeviceInfo> devices() override { return {RemoteLikeDevice().info()}; }
   std::shared_ptr<Device> open(std::string_view /*address*/,
-                               const DeviceOptions& /*options*/) override {
+                               const ExecutorOptions& /*options*/) override {
     return std::make_shared<RemoteLikeDevice>();
   }
 };

@@ -42,7 +42,7 @@ LogCapture::LogCapture()
 
 LogCapture::~LogCapture() { set_logger(earlier_); }
 
-Executor OnEachDevice::open(const ExecutorConfig& config) {
+Executor OnEachDevice::open(const ExecutorOptions& config) {
   register_remote_like_backend();
   return Executor(GetParam(), config);
 }

@@ -42,7 +42,7 @@ class LogCapture {
 /// Runs a suite on the CPU, and on a device with hidden memory and deferred work.
 class OnEachDevice : public testing::TestWithParam<const char*> {
  protected:
-  static Executor open(const ExecutorConfig& config = {});
+  static Executor open(const ExecutorOptions& config = {});
   Kernel kernel(std::string_view name);
 
   Executor exec = open();

@@ -237,7 +237,7 @@ TEST(Memory, AnUploadIsNotOverwrittenByWorkOnTheMemorysLastOwner) {
 }
 
 TEST_P(Tensors, RunningOutOfMemoryIsSurvivable) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.memory.arena_bytes = 1U << 20U;
   const Executor small = open(config);
   std::optional<Tensor> all = small.zeros<std::uint8_t>({1 << 20});

@@ -9,7 +9,7 @@ namespace {
 std::uint64_t fold(std::initializer_list<std::pair<const char*, int>> runs) {
   std::uint64_t members = 0;
   for (const auto& [name, count] : runs) {
-    for (int i = 0; i < count; ++i) members = DataType::add_member(members, DataType::parse(name));
+    for (int i = 0; i < count; ++i) members = detail::add_member(members, DataType::parse(name));
   }
   return members;
 }

@@ -6,7 +6,7 @@ namespace kiln::test {
 namespace {
 
 std::ptrdiff_t compiles(const Executor& exec) {
-  return std::ranges::count(exec.profile().events, EventKind::compile, &ProfileEvent::kind);
+  return std::ranges::count(exec.profile().events, ProfileEventKind::compile, &ProfileEvent::kind);
 }
 
 TEST(Variants, ValuesABAGiveTwoCompiles) {
@@ -20,7 +20,7 @@ TEST(Variants, ValuesABAGiveTwoCompiles) {
 }
 
 TEST(Variants, PastTheCapDropValuesAndThenEverything) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.max_variants = 2;
   const Executor exec("cpu", config);
   const Kernel add = test_kernels(exec).kernel("add_const");
@@ -47,6 +47,14 @@ TEST(Variants, OverlappingArgumentsGetCodeThatAllowsIt) {
   store_twice.launch({}, all.slice(0, 1, 3), exec.wrap(&host[1], {1}), seen);
   EXPECT_EQ(seen.item<int>(), 2);
   EXPECT_EQ(compiles(exec), 2);
+}
+
+TEST(Jit, FillsTheHostsVectors) {
+  const Executor exec("cpu");
+  const Kernel axpy = test_kernels(exec).kernel("axpy");
+  axpy.launch({4096}, exec.zeros<float>({4096}), exec.zeros<float>({4096}), 2.0F);
+  const bool has_avx2 = std::ranges::count(exec.info().targets, "x86-64-v3") != 0;
+  EXPECT_GE(axpy.entries().back().lanes, has_avx2 ? 8 : 4);
 }
 
 }  // namespace

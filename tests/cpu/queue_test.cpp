@@ -298,7 +298,7 @@ TEST(Queue, WithOneThreadFollowWaits) {
 }
 
 TEST(Queue, AForkedChildInheritsFinishedWorkAndCanLaunch) {
-  auto rig = std::make_unique<Rig>(DeviceOptions{.threads = 3});
+  auto rig = std::make_unique<Rig>(ExecutorOptions{.threads = 3});
   MixedCells mixed;
   for (int round = 0; round < 5; ++round) {
     const Body slow = [](std::int64_t, std::int64_t) {

@@ -13,7 +13,7 @@ struct GuestBackend final : Backend {
     return {{.id = "guest:4", .preference = *preference}};
   }
 
-  std::shared_ptr<Device> open(std::string_view address, const DeviceOptions&) override {
+  std::shared_ptr<Device> open(std::string_view address, const ExecutorOptions&) override {
     devices();
     opened = address;
     return open_device("cpu", {.threads = 3});
@@ -48,7 +48,7 @@ TEST(Registry, AutoAsksOnlyBackEndsThatCouldWin) {
       ++asked;
       return {};
     }
-    std::shared_ptr<Device> open(std::string_view, const DeviceOptions&) override { return {}; }
+    std::shared_ptr<Device> open(std::string_view, const ExecutorOptions&) override { return {}; }
 
     int bound = 0;
     int asked = 0;

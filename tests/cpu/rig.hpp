@@ -28,7 +28,7 @@ inline Image fixture_image() {
 }
 
 struct Rig {
-  explicit Rig(const DeviceOptions& options)
+  explicit Rig(const ExecutorOptions& options)
       : device(open_device("cpu", options)), image(device->load(fixture_image())) {}
 
   /// It points into `arguments`.

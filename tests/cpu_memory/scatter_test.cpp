@@ -252,7 +252,7 @@ TEST(Scatter, SeveralWaitingCallersNeverShareACopy) {
 TEST(Scatter, ARepeatableSumIsTheSameWithCopiesAtomicsOrOneThread) {
   std::vector<float> totals;
   for (const auto& [threads, budget] : {std::pair(1, 0), std::pair(3, 0), std::pair(4, 1 << 20)}) {
-    ExecutorConfig config;
+    ExecutorOptions config;
     config.threads = threads;
     config.max_scatter_bytes = budget;
     config.repeatable = true;

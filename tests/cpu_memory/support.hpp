@@ -8,8 +8,8 @@
 namespace kiln::test {
 
 inline Executor cpu_with(int threads,
-                         std::uint64_t max_scatter_bytes = DeviceOptions{}.max_scatter_bytes) {
-  ExecutorConfig config;
+                         std::uint64_t max_scatter_bytes = ExecutorOptions{}.max_scatter_bytes) {
+  ExecutorOptions config;
   config.threads = threads;
   config.max_scatter_bytes = max_scatter_bytes;
   return Executor("cpu", config);

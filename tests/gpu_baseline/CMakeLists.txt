@@ -5,7 +5,7 @@ endif()
 
 kiln_add_test(gpu_baseline SOURCES harness_test.cpp registers_test.cpp USES kiln_bench)
 if(NOT KILN_NVCC)
-  message(NOTICE "Not tested, for want of nvcc: the CUDA baseline, and Kiln's registers beside it.")
+  kiln_untested(gpu_baseline.cuda "nvcc")
   return()
 endif()
 

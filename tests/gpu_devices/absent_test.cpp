@@ -61,7 +61,7 @@ TEST(Absent, HipWithNoGpuIsLoadedOnlyWhenAskedFor) {
 }
 
 TEST(Absent, TheCpuRefusesAStream) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.stream = nullptr;
   EXPECT_THAT(ERROR_FROM(invalid_argument, Executor("cpu", config)), HasSubstr("no streams"));
 }

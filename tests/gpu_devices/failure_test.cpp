@@ -72,7 +72,7 @@ TEST_F(Failures, ALostDeviceStaysLostAndSparesTheOthers) {
 
 // Uses every kind of resource. Each step either throws or is right.
 void use_everything(std::span<const std::byte> module_file) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.repeatable = true;
   const Executor exec(device_name(1), config);
   const Module module = exec.load(module_file, "kernels.kiln");

@@ -114,7 +114,7 @@ TEST_F(Launches, RepeatableSumsHaveTheSameBitsInAnyOrderOfBlocks) {
     values[i] = std::sin(static_cast<float>(i)) * 1000.0F;
     exact += values[i];
   }
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.repeatable = true;
   const Executor exec(device_name(), config);
   const Kernel total = kernels_on(exec).kernel("total");

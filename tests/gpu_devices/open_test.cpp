@@ -130,5 +130,15 @@ TEST_F(CudaOnly, AGpuThatIsTooOldIsNamed) {
                  [] { EXPECT_THAT(status_of("cuda").reason, HasSubstr("is sm_70")); });
 }
 
+TEST_F(Opening, AnIdleOrTrimmedExecutorLeavesTheMemoryToOthers) {
+  constexpr int kAllBut8MiB = (248 << 20) / 4;  // In ints, of the stand-in's 256 MiB.
+  const Executor exec(device_name());
+  expect_working(kernels_on(exec), exec);
+  OtherLibrary().allocate(kAllBut8MiB);
+  exec.empty<char>({128 << 20});
+  EXPECT_GE(exec.trim(), 128U << 20U);
+  OtherLibrary().allocate(kAllBut8MiB);
+}
+
 }  // namespace
 }  // namespace kiln::gpu_test

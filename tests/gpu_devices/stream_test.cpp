@@ -14,7 +14,7 @@ TEST_F(Streams, AnExecutorQueuesOnTheUsersStreamAndLeavesItAlive) {
   OtherLibrary other;
   for (void* stream : {other.create_stream(), static_cast<void*>(nullptr)}) {
     int* data = other.allocate(4);
-    ExecutorConfig config;
+    ExecutorOptions config;
     config.stream = stream;
     {
       const Executor exec(device_name(), config);
@@ -33,7 +33,7 @@ TEST_F(Streams, AnExecutorQueuesOnTheUsersStreamAndLeavesItAlive) {
 }
 
 TEST_F(Streams, ThePerThreadStreamIsRefused) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.stream = reinterpret_cast<void*>(2);
   EXPECT_THAT(ERROR_FROM(invalid_argument, Executor(device_name(), config)),
               HasSubstr("per-thread"));

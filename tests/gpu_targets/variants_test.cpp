@@ -46,7 +46,7 @@ struct Rig {
     info.targets = std::move(targets);
     info.features = std::move(features);
     device = std::make_shared<Collector>(info);
-    ExecutorConfig config;
+    ExecutorOptions config;
     config.cache = cache;
     executor.emplace(device, config);
   }

@@ -157,7 +157,7 @@ TEST_P(Running, BindingsNeverChangeAResult) {
 
 TEST_P(Running, AGraphOfKernelsIsOneReplay) {
   struct Ranges : ProfilerHook {
-    void on_begin(EventKind /*kind*/, std::string_view name) noexcept override {
+    void on_begin(ProfileEventKind /*kind*/, std::string_view name) noexcept override {
       names.emplace_back(name);
     }
     Texts names;

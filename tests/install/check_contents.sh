@@ -45,6 +45,9 @@ expect_none "the runtime needs the compiler or LLVM" \
 readelf --dynamic "$runtime" | grep -E 'SONAME.*\[libkiln\.so\.[0-9]+\]' >/dev/null ||
   expect_none "there is no versioned SONAME in" "$runtime"
 
+expect_none "libkiln names a driver's pool calls, which hang on some APUs" \
+  "$(grep -aoE '(cuMemAlloc|hipMalloc)(Async|FromPool\w*)|(cu|hip)\w*MemPool\w*' "$runtime")"
+
 for folder in "$@"; do
   expect_none "installed files name $folder" "$(
     grep -rIlF "$folder" "$prefix"

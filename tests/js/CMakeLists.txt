@@ -1,7 +1,6 @@
 if(NOT TARGET kiln_js)
   if(KILN_WITH_COMPILER)
-    add_test(NAME js.needs_emscripten COMMAND sh -c "echo KILN_EMSCRIPTEN is not set; exit 77")
-    set_tests_properties(js.needs_emscripten PROPERTIES SKIP_RETURN_CODE 77)
+    kiln_untested(js "Emscripten")
   endif()
   return()
 endif()

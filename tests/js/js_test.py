@@ -99,6 +99,12 @@ class Package(Case):
     def test_in_chromium(self):
         self.check(self.report_of("all.html"))
 
+    def test_the_docs_example(self):
+        sim = BUILD / "doc-blocks/kernels/cpp-1"
+        output_of(BUILD / "bin/kiln", "build", sim, "--target=wasm32", "-o", self.folder / "sim.kiln")
+        shutil.copy(BUILD / "doc-blocks" / "javascript/js-1", self.folder / "docs.js")
+        self.assertIn("[ 2, 4, 6 ]", output_of(NODES[0], "docs.js", cwd=self.folder))
+
     def test_its_types_serve_a_strict_program(self):
         options = ("--strict", "--noEmit", "--target", "es2022", "--module", "nodenext")
         output_of(NODES[0], os.environ["KILN_TSC"], *options, "typed.ts", cwd=self.folder)
@@ -175,6 +181,9 @@ class Server:
 
 class NodeServer(InNode, Server, Case):
     def test_tvms_clients_are_served_and_then_it_ends(self):
+        script = self.folder / "serve.js"
+        start = script.read_text().partition("await runtime.serve")[0]
+        script.write_text(start + (BUILD / "doc-blocks" / "javascript/js-2").read_text())
         self.serve_two_of_tvms_clients()
         self.assertEqual(self.server.process.wait(60), 0, self.server.log())
 

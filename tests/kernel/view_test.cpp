@@ -80,5 +80,12 @@ TEST(View, OfRankZeroStandsForItsElement) {
   EXPECT_EQ((Vec{1.0F, 2.0F} * View<const float, 0>(view)), (Vec{12.0F, 24.0F}));
 }
 
+TEST(View, StridesAreInBytes) {
+  double cells[6] = {};
+  const View<double, 2> view(cells, {2, 3});
+  EXPECT_EQ(view.byte_stride(0), 24);
+  EXPECT_EQ(view.byte_stride(1), 8);
+}
+
 }  // namespace
 }  // namespace kiln::test

@@ -9,7 +9,7 @@ namespace kiln::test {
 
 /// With one thread, a launch of rank 1 is one row.
 inline Executor one_thread() {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.threads = 1;
   return Executor("cpu", config);
 }

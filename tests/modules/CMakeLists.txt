@@ -4,6 +4,8 @@ kiln_add_test(modules
 # This program holds the layer itself, so it has no libkiln to find the compiler beside.
 target_compile_definitions(test-modules PRIVATE
   KILN_BUILT_COMPILER="${PROJECT_BINARY_DIR}/lib/libkiln_compiler.so")
+# So that a test can pretend to be another build.
+target_link_options(test-modules PRIVATE LINKER:--wrap=_ZN4kiln17compiler_build_idEv)
 if(TARGET kiln_compiler)
   add_dependencies(test-modules kiln_compiler)
 endif()

@@ -11,6 +11,15 @@
 #include "tests/modules/support.hpp"
 
 namespace kiln::test {
+
+// The linker sends each call of compiler_build_id() here.
+std::string_view pretended_build_id;
+std::string_view real_build_id() asm("__real__ZN4kiln17compiler_build_idEv");
+std::string_view chosen_build_id() asm("__wrap__ZN4kiln17compiler_build_idEv");
+std::string_view chosen_build_id() {
+  return pretended_build_id.empty() ? real_build_id() : pretended_build_id;
+}
+
 namespace {
 
 // Named by a macro, so a kernel's name shows which header or option was compiled.
@@ -219,6 +228,29 @@ TEST_F(Cache, SimultaneousFirstCompilesEachFindTheirKernel) {
       EXPECT_EQ(program->code_for(program->find(name), {}, kDevice).image->entries[0].kernel, name);
     });
   }
+}
+
+TEST_F(Cache, AnotherBuildOfTheCompilerMisses) {
+  for (const char* build : {"", "another build", ""}) {
+    pretended_build_id = build;
+    compile(kKernel)->code_for(0, {}, kDevice);
+  }
+  EXPECT_EQ(sources(), 2U);
+  EXPECT_EQ(images(), 2U);
+}
+
+TEST_F(Cache, EachGpuChipHasItsOwnEntry) {
+  const std::vector<DeviceInfo> devices{{.targets = {"sm_80"}},
+                                        {.targets = {"sm_90"}},
+                                        {.targets = {"gfx90a"}},
+                                        {.targets = {"gfx1100"}},
+                                        {.targets = {"gfx1100"}, .features = {"code-object-v5"}}};
+  const auto program = compile(kKernel);
+  for (int round = 0; round < 2; ++round) {
+    for (const DeviceInfo& device : devices)
+      EXPECT_EQ(program->code_for(0, {}, device).image->target.name, device.targets[0]);
+  }
+  EXPECT_EQ(images(), devices.size());
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ class Batch {
     for (const std::uint64_t seed : seeds) {
       kernels_.push_back(campaign.generate(seed, campaign.floats()));
     }
-    ExecutorConfig config;
+    ExecutorOptions config;
     config.cache = {.enabled = !campaign.cache.empty(), .directory = campaign.cache};
     const Executor executor(campaign.device, config);
     reference_ =

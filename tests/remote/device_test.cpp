@@ -22,7 +22,7 @@ class RemoteDevice : public testing::Test {
 };
 
 TEST_F(RemoteDevice, DescribesTheServersDeviceAndTakesItsOptions) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.threads = 3;
   const Executor exec(server.url(), config);
   EXPECT_EQ(exec.info().id, server.url());

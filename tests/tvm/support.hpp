@@ -9,7 +9,7 @@ namespace kiln::test {
 inline std::string tvm_file(const std::string& name) { return KILN_TVM_FILES "/" + name; }
 
 inline Executor cpu_with(int threads) {
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.threads = threads;
   return Executor("cpu", config);
 }

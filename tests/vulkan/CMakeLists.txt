@@ -64,5 +64,7 @@ if(TARGET mpm2d)
                                    --output ${CMAKE_CURRENT_BINARY_DIR}/mpm3d)
   kiln_lavapipe_test(neighbours COMMAND neighbours --device vulkan --particles 4000
                                         --output ${CMAKE_CURRENT_BINARY_DIR}/neighbours)
+  kiln_lavapipe_test(molecules COMMAND molecules --device vulkan --particles 600 --steps 100
+                                       --output ${CMAKE_CURRENT_BINARY_DIR}/molecules)
 endif()
 add_subdirectory(target)

@@ -5,7 +5,7 @@
 
 namespace kiln::vulkan_test {
 
-Executor open_as(const Gpu& gpu, const ExecutorConfig& config) {
+Executor open_as(const Gpu& gpu, const ExecutorOptions& config) {
   settings().gpus = {gpu};
   return Executor("vulkan", config);
 }

@@ -25,7 +25,7 @@ class Vulkan : public testing::Test {
   void SetUp() override { settings() = {}; }
 };
 
-Executor open_as(const Gpu& gpu, const ExecutorConfig& config = {});
+Executor open_as(const Gpu& gpu, const ExecutorOptions& config = {});
 
 std::string kernels_path();
 Module kernels_on(const Executor& executor);

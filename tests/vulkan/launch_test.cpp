@@ -79,7 +79,7 @@ TEST_F(Launches, PipelinesAreCachedForOneDriver) {
   const platform::ScratchFolder folder;
   const std::vector<std::byte> bytes =
       build_module_file(kernels_path(), {.targets = {"vulkan"}}).bytes;
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.cache.directory = folder.path();
   const auto warm_pipelines = [&](std::uint32_t driver_version) {
     return calls_during([&] {
@@ -112,7 +112,7 @@ TEST_F(Limits, ARangePastTheWorkgroupCountIsCutUp) {
 
 TEST_F(Limits, EveryAxisIsCutUpOnASmallGpu) {
   for (const bool repeatable : {false, true}) {
-    ExecutorConfig config;
+    ExecutorOptions config;
     config.repeatable = repeatable;
     const Executor exec = open_as({.max_groups = 64, .max_invocations = 128}, config);
     const Module module = kernels_on(exec);

@@ -124,7 +124,7 @@ TEST_F(Open, OtherLibrariesAreRefusedByName) {
       .dl_tensor = {.data = &value, .device = {kDLVulkan, 0}, .dtype = {kDLInt, 32, 1}}};
   EXPECT_THAT(ERROR_FROM(unsupported, exec.from_dlpack(&foreign)), HasSubstr("DLPack"));
   EXPECT_THAT(ERROR_FROM(unsupported, exec.wrap(&value, {1})), HasSubstr("did not allocate"));
-  ExecutorConfig config;
+  ExecutorOptions config;
   config.stream = nullptr;
   EXPECT_THAT(ERROR_FROM(invalid_argument, Executor("vulkan", config)), HasSubstr("no streams"));
 }

@@ -22,9 +22,10 @@ class Pack;
 /// anything else, which must outlive the call that it is passed to.
 class Argument {
  public:
+  /// Which of the accessors below gives its value.
   enum class Kind : std::uint8_t {
-    signed_integer,
-    unsigned_integer,
+    signed_int,
+    unsigned_int,
     floating,
     boolean,
     bytes,
@@ -41,8 +42,8 @@ class Argument {
       floating_ = static_cast<double>(value);
     } else {
       kind_ = kKind == TypeKind::boolean      ? Kind::boolean
-              : kKind == TypeKind::signed_int ? Kind::signed_integer
-                                              : Kind::unsigned_integer;
+              : kKind == TypeKind::signed_int ? Kind::signed_int
+                                              : Kind::unsigned_int;
       using Exact = std::conditional_t<std::is_same_v<T, char>, signed char, T>;
       // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number, and keeps its sign.
       integer_ = static_cast<std::uint64_t>(static_cast<Exact>(value));
@@ -79,8 +80,8 @@ class Argument {
   Kind kind() const { return kind_; }
 
   // Each of these is for one kind only.
-  std::int64_t signed_integer() const { return static_cast<std::int64_t>(integer_); }
-  std::uint64_t unsigned_integer() const { return integer_; }
+  std::int64_t signed_int() const { return static_cast<std::int64_t>(integer_); }
+  std::uint64_t unsigned_int() const { return integer_; }
   double floating() const { return floating_; }
   bool boolean() const { return integer_ != 0; }
   const void* bytes() const { return object_; }

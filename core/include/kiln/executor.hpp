@@ -7,7 +7,7 @@
 #include <kiln/device.hpp>
 #include <kiln/export.hpp>
 #include <kiln/mark.hpp>
-#include <kiln/memory_options.hpp>
+#include <kiln/memory_stats.hpp>
 #include <kiln/module.hpp>
 #include <kiln/profile.hpp>
 #include <kiln/recording.hpp>
@@ -28,14 +28,6 @@ struct Access;
 class ExecutorState;
 }  // namespace detail
 
-struct ExecutorConfig : DeviceOptions {
-  MemoryOptions memory;
-  /// The most specialisations of one kernel. Past it, launches use more general code.
-  int max_variants = 16;
-  /// Holds what KILN_PRINT reports between two waits: 8 bytes per print and 8 per value.
-  std::uint64_t print_buffer_bytes = std::uint64_t{256} * 1024;
-};
-
 /// Device memory that belongs to the caller.
 struct ExternalMemory {
   void* data = nullptr;  ///< The first element, as the device sees it.
@@ -52,13 +44,14 @@ struct ExternalMemory {
 class KILN_API Executor {
  public:
   /// Opens a device by name, such as "cpu" or "cuda:1"; see open_device().
-  explicit Executor(std::string_view name = "auto", const ExecutorConfig& config = {});
+  explicit Executor(std::string_view name = "auto", const ExecutorOptions& options = {});
   /// Takes over a device that nothing else uses.
-  explicit Executor(std::shared_ptr<Device> device, const ExecutorConfig& config = {});
+  explicit Executor(std::shared_ptr<Device> device, const ExecutorOptions& options = {});
 
   /// Compiles C++ or LLVM IR. `name` is the file that messages name.
   Module compile(std::string_view source, const CompileOptions& options = {},
                  std::string_view name = "source.cpp") const;
+  /// The same for a file, whose includes are sought beside it.
   Module compile_file(const std::string& path, const CompileOptions& options = {}) const;
   /// Loads a module file, or on a CPU a shared library that TVM compiled. It needs no compiler.
   Module load(const std::string& path) const;
@@ -73,6 +66,7 @@ class KILN_API Executor {
   }
   Tensor empty(const Shape& shape, const DataType& dtype) const;
 
+  /// The same, and queues setting its bytes to zero.
   template <Element T>
   Tensor zeros(const Shape& shape) const {
     return zeros(with_axes_of<T>(shape), detail::kTypeOf<T>.scalar);
@@ -103,6 +97,7 @@ class KILN_API Executor {
   Tensor upload(const std::vector<T>& values) const {
     return upload(values, Shape{values.size()});
   }
+  /// The same from row-major bytes, of which there must be exactly enough.
   Tensor upload_bytes(std::span<const std::byte> bytes, const Shape& shape,
                       const DataType& dtype) const;
 
@@ -121,6 +116,7 @@ class KILN_API Executor {
     return wrap({const_cast<std::remove_const_t<T>*>(data), detail::kTypeOf<T>.scalar,
                  with_axes_of<T>(shape), std::nullopt, std::is_const_v<T>, std::move(release)});
   }
+  /// The same, with any strides.
   Tensor wrap(ExternalMemory memory) const;
 
   /// Uses the producer's memory in place, and calls its deleter when no handle and no queued work
@@ -143,12 +139,16 @@ class KILN_API Executor {
 
   /// The executor serialises its own calls to the device, and knows nothing of the caller's.
   const std::shared_ptr<Device>& device() const;
+  /// What its device is and can do.
   const DeviceInfo& info() const;
-  const ExecutorConfig& config() const;
+  /// As they were given.
+  const ExecutorOptions& options() const;
   /// The driver's own queue, such as a CUstream, or null where there is none.
   void* native_stream() const;
 
+  /// Totals, with no wait.
   MemoryStats memory_stats() const;
+  /// Each allocation and field. With fields, it lets queued work end first.
   MemoryReport memory_report() const;
   /// Gives back unused slabs and the device's scratch memory, and returns their bytes.
   std::uint64_t trim() const;

@@ -137,6 +137,7 @@ class KILN_API Function {
     const std::array<Value, sizeof...(Args)> arguments{detail::value_of<true>(args)...};
     return call(arguments);
   }
+  /// The same, with arguments that are known only at run time.
   Value call(Values arguments) const {
     if (!state_) refuse_empty();
     return state_->call(arguments);

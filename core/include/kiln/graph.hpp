@@ -18,6 +18,7 @@ struct Access;
 class GraphState;
 }  // namespace detail
 
+/// Limits on a graph.
 struct GraphOptions {
   /// A graph whose storage would take more is refused before any is allocated.
   std::uint64_t max_bytes = std::uint64_t{4} << 30U;
@@ -36,13 +37,8 @@ struct PortKey {
   PortKey(Integer position) : key(static_cast<std::int64_t>(position)) {}
   template <std::convertible_to<std::string_view> Name>
   PortKey(const Name& name) : key(std::string_view(name)) {}
-  /// From a string or an integer.
-  static PortKey of(const Value& value) {
-    if (value.kind() == ValueKind::string) return value.as<std::string_view>();
-    return value.as<std::int64_t>();
-  }
 
-  std::variant<std::int64_t, std::string_view> key;
+  std::variant<std::int64_t, std::string_view> key;  ///< A name is only referred to.
 };
 
 /// Copies of the handle share one graph, on which calls from several threads take turns.

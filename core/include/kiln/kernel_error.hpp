@@ -14,6 +14,7 @@ class KILN_API KernelError : public Error {
   KernelError(const std::string& kernel, const std::string& file, int line, const Shape& item,
               const std::string& reason);
 
+  /// The kernel, and the place in its source.
   const std::string& kernel() const noexcept { return texts_->kernel; }
   const std::string& file() const noexcept { return texts_->file; }
   int line() const noexcept { return line_; }

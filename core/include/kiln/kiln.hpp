@@ -1,4 +1,5 @@
-// All of Kiln's host API. Kernels include <kiln/kernel.hpp> instead.
+// Kiln's host API, but for <kiln/remote.hpp> and <kiln/server.hpp>, which a build can leave out.
+// Kernels include <kiln/kernel.hpp> instead.
 #pragma once
 
 #include <kiln/algorithms.hpp>
@@ -13,6 +14,7 @@
 #include <kiln/log.hpp>
 #include <kiln/mark.hpp>
 #include <kiln/module.hpp>
+#include <kiln/module_file.hpp>
 #include <kiln/params.hpp>
 #include <kiln/profile.hpp>
 #include <kiln/range.hpp>
@@ -22,3 +24,4 @@
 #include <kiln/time_evaluator.hpp>
 #include <kiln/type_of.hpp>
 #include <kiln/value.hpp>
+#include <kiln/version.hpp>

@@ -15,6 +15,7 @@ namespace kiln {
 /// It is a value: each of the calls that add to it returns a new layout.
 class KILN_API Layout {
  public:
+  /// What one call added.
   struct Level {
     LevelKind kind = LevelKind::dense;
     Shape extents;           ///< A dynamic level has one: the most cells in a list.
@@ -41,6 +42,7 @@ class KILN_API Layout {
   /// The field's, with the axis of its lists.
   int rank() const { return extents_.rank(); }
   const Shape& origin() const { return origin_; }
+  /// The cells along each axis.
   const Shape& extents() const { return extents_; }
   const std::vector<Level>& levels() const { return levels_; }
 

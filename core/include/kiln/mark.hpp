@@ -19,6 +19,7 @@ class KILN_API Mark {
 
   /// Whether the mark is reached.
   bool poll() const;
+  /// Blocks until it is.
   void wait() const;
   /// Whether the mark was reached within `limit`.
   bool wait_for(std::chrono::nanoseconds limit) const;

@@ -42,8 +42,11 @@ class KILN_API CountedRange {
 /// One kernel on one executor. It keeps its module alive.
 class KILN_API Kernel {
  public:
+  /// No kernel. Using it is an error.
   Kernel() = default;
+  explicit operator bool() const { return state_ != nullptr; }
 
+  /// What it takes and returns.
   const Signature& signature() const;
 
   /// The variants that launches have needed so far, oldest first, each with the compiler's notes.
@@ -107,14 +110,17 @@ class KILN_API Module {
   Module() = default;
   explicit operator bool() const { return state_ != nullptr; }
 
+  /// A module of those functions, and of no executor.
   static Module from_functions(std::string name, const std::map<std::string, Function>& functions);
 
+  /// As messages give it: its file, or the name that it was made with.
   const std::string& name() const;
 
   /// Finds "smooth", "sim::step" or "axpy<float>", or throws not_found with the names there are.
   /// Asking again for the same spelling is cheap enough to do for every launch.
   Kernel kernel(std::string_view name) const;
 
+  /// Its own, without those of its imports.
   std::vector<Signature> kernels() const;
 
   /// A function or kernel of this module, or else of its imports, depth first. Throws not_found.
@@ -124,7 +130,7 @@ class KILN_API Module {
   /// Its own, without those of its imports.
   std::vector<std::string> function_names() const;
 
-  /// Throws if that would make a cycle.
+  /// Adds a module in which function() looks too. Throws if that would make a cycle.
   void import(const Module& other) const;
   std::vector<Module> imports() const;
 

@@ -14,6 +14,7 @@
 
 namespace kiln {
 
+/// What a module file holds, and how it is compiled.
 struct BuildOptions {
   CompileOptions compile;
   /// Such as "x86-64-v3". "host" is this machine's level, and "portable" keeps the bitcode, which
@@ -23,6 +24,7 @@ struct BuildOptions {
   std::vector<std::string> specializations;
 };
 
+/// A module file, and what it was made from.
 struct BuiltModule {
   std::vector<std::byte> bytes;      ///< The module file.
   std::vector<std::string> headers;  ///< The absolute path of each file that the source included.
@@ -33,8 +35,9 @@ KILN_API BuiltModule build_module(std::string_view source, const BuildOptions& o
                                   std::string_view name = "source.cpp");
 KILN_API BuiltModule build_module_file(const std::string& path, const BuildOptions& options = {});
 
+/// The contents of a module file.
 struct ModuleInfo {
-  std::uint32_t format = 0;
+  std::uint32_t format = 0;  ///< The version of its format.
   CompileOptions options;
   std::vector<Signature> kernels;
   std::vector<Image> images;       ///< See native_code().

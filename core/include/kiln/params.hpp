@@ -10,6 +10,7 @@
 
 namespace kiln {
 
+/// Tensors by name.
 using Params = std::map<std::string, Tensor>;
 
 /// Lanes become a last axis. Throws invalid_file for a blob that is damaged or past a limit.

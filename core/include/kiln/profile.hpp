@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <kiln/export.hpp>
-#include <kiln/memory_options.hpp>
+#include <kiln/memory_stats.hpp>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -13,11 +13,12 @@
 
 namespace kiln {
 
-enum class EventKind : std::uint8_t { launch, copy, compile };
+/// A copy is any transfer or zeroing, and a compile is of a source or of a variant.
+enum class ProfileEventKind : std::uint8_t { launch, copy, compile };
 
 /// One piece of finished work.
 struct ProfileEvent {
-  EventKind kind = EventKind::launch;
+  ProfileEventKind kind = ProfileEventKind::launch;
   std::string name;                   ///< A kernel's or a module's, or such as "upload".
   std::chrono::nanoseconds start{0};  ///< Since profiling began.
   std::chrono::nanoseconds duration{0};
@@ -40,13 +41,14 @@ class KILN_API ProfilerHook {
   virtual ~ProfilerHook();
 
   /// A pair of these surrounds each submission and compile, on the thread that makes it.
-  virtual void on_begin(EventKind kind, std::string_view name) noexcept;
-  virtual void on_end(EventKind kind, std::string_view name) noexcept;
+  virtual void on_begin(ProfileEventKind kind, std::string_view name) noexcept;
+  virtual void on_end(ProfileEventKind kind, std::string_view name) noexcept;
 
   /// Reports timed work, at the first wait after it ended at the latest.
   virtual void on_event(const ProfileEvent& event) noexcept;
 };
 
+/// What Executor::start_profiling() keeps, and whom it tells.
 struct ProfilerOptions {
   /// The trace keeps the first events up to this many. The per-kernel figures count them all.
   std::size_t max_events = 100'000;
@@ -64,6 +66,7 @@ struct KILN_API Profile {
   std::string to_string() const;
   /// The events in Chrome's trace format, which Perfetto opens.
   std::string to_trace_json() const;
+  /// Writes that to a file, or throws io.
   void save_trace(const std::string& path) const;
 };
 
@@ -86,6 +89,7 @@ struct LevelReport {
   std::uint64_t reserved_bytes = 0;  ///< Only address space, where memory is committed on touch.
 };
 
+/// The memory of one field.
 struct FieldReport {
   std::string description;       ///< Such as "float32[512, 512]".
   std::uint64_t root_bytes = 0;  ///< The levels down to the first pointers, and the bookkeeping.

@@ -13,7 +13,9 @@ class RecordingState;
 /// Commands listed by Executor::record. It keeps their tensors and code alive.
 class KILN_API Recording {
  public:
+  /// No recording. Using it is an error.
   Recording() = default;
+  explicit operator bool() const { return state_ != nullptr; }
 
   /// Queues the commands. Inside another recording, adds them to that one.
   void replay() const;

@@ -17,6 +17,7 @@ struct Access;
 class FieldState;
 }  // namespace detail
 
+/// How a field takes its memory.
 struct FieldOptions {
   /// What its pools take at first, all together. With 0, Kiln chooses. They can still grow.
   std::uint64_t pool_bytes = 0;
@@ -58,6 +59,7 @@ class KILN_API SparseField {
   explicit operator bool() const { return state_ != nullptr; }
 
   const Layout& layout() const;
+  /// The type of a cell.
   const ElementType& element_type() const;
 
   /// An item for each active cell.

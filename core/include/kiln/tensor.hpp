@@ -21,6 +21,9 @@ struct DLManagedTensor;
 struct DLManagedTensorVersioned;
 
 namespace kiln {
+
+struct DeviceInfo;
+
 namespace detail {
 struct Access;
 class Storage;
@@ -52,6 +55,9 @@ class KILN_API Tensor {
   std::size_t size_bytes() const { return static_cast<std::size_t>(size()) * dtype_.size; }
   /// The device's address of the first element, for other libraries. It does not wait.
   void* data() const;
+  /// The device whose memory holds it.
+  const DeviceInfo& device_info() const;
+  /// Whether the elements are adjacent, in row-major order.
   bool is_contiguous() const;
   bool is_read_only() const { return read_only_; }
 
@@ -66,6 +72,7 @@ class KILN_API Tensor {
   Tensor transpose() const;
   /// Swaps two axes.
   Tensor transpose(int first, int second) const;
+  /// The same elements, which cannot be written through the result.
   Tensor as_read_only() const;
 
   /// Queues setting every element. `value` converts as a kernel's argument does.

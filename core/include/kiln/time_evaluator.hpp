@@ -9,6 +9,7 @@
 
 namespace kiln {
 
+/// How long a TimeEvaluator measures.
 struct TimeEvaluatorOptions {
   int number = 10;  ///< The calls in one measurement, at least.
   int repeat = 1;   ///< The measurements.
@@ -28,6 +29,7 @@ class KILN_API TimeEvaluator {
     const std::array<Value, sizeof...(Args)> arguments{detail::value_of<true>(args)...};
     return measure(arguments);
   }
+  /// The same, with arguments that are known only at run time.
   std::vector<double> measure(Values arguments) const;
 
  private:

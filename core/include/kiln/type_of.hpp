@@ -57,7 +57,7 @@ struct MemberTally {
 
   constexpr void add(DataType scalar, std::size_t total_bytes) {
     for (std::size_t done = 0; done < total_bytes; done += scalar.size) {
-      members = DataType::add_member(members, scalar);
+      members = detail::add_member(members, scalar);
     }
     bytes += total_bytes;
   }

@@ -47,6 +47,7 @@ struct DeviceId {
   friend constexpr bool operator==(const DeviceId&, const DeviceId&) = default;
 };
 
+/// Bytes that belong to someone else.
 using Bytes = std::span<const std::byte>;
 
 namespace detail {
@@ -255,6 +256,7 @@ class KILN_API Value {
   std::shared_ptr<const void> owner_;
 };
 
+/// The arguments of a call.
 using Values = std::span<const Value>;
 
 }  // namespace kiln

@@ -24,7 +24,8 @@ class KILN_API Backend {
 
   /// Opens a new queue. `address` is what follows the back end's name and a colon: "1" for
   /// "cuda:1", and empty for "cuda". Throws device_unavailable if there is no such device.
-  virtual std::shared_ptr<Device> open(std::string_view address, const DeviceOptions& options) = 0;
+  virtual std::shared_ptr<Device> open(std::string_view address,
+                                       const ExecutorOptions& options) = 0;
 };
 
 /// Makes "name" and "name:address" open devices of `backend`. Throws if the name is taken.
@@ -43,6 +44,6 @@ KILN_API std::vector<BackendStatus> list_backends();
 /// Opens a device by name, and never another in its place. "auto" means KILN_DEVICE if that is set,
 /// and else the device of the highest preference.
 KILN_API std::shared_ptr<Device> open_device(std::string_view name,
-                                             const DeviceOptions& options = {});
+                                             const ExecutorOptions& options = {});
 
 }  // namespace kiln

@@ -19,6 +19,7 @@ enum class TimestampId : std::uint64_t {};
 /// A point in a device's queue. A later point never has a smaller value, and 0 is always reached.
 enum class MarkId : std::uint64_t {};
 
+/// A byte of a device's memory.
 struct Location {
   SlabId slab{};
   std::uint64_t offset = 0;
@@ -55,6 +56,7 @@ struct CopyCommand {
   std::uint64_t bytes = 0;
 };
 
+/// Sets a range of bytes to zero.
 struct ZeroCommand {
   Location to;
   std::uint64_t bytes = 0;

@@ -4,8 +4,8 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <kiln/cache_options.hpp>
 #include <kiln/commands.hpp>
+#include <kiln/executor_options.hpp>
 #include <kiln/export.hpp>
 #include <kiln/image.hpp>
 #include <memory>
@@ -24,7 +24,7 @@ struct DeviceInfo {
   /// The names of the targets that it runs, best first. The JIT compiles for the first.
   std::vector<std::string> targets;
   std::vector<std::string> features;  ///< Those that an image's Target may ask for.
-  std::uint64_t memory_bytes = 0;
+  std::uint64_t memory_bytes = 0;     ///< All of it, used or not.
   /// The largest slab, and so the largest tensor or arena. 0 if only the memory limits it.
   std::uint64_t max_allocation_bytes = 0;
   int compute_units = 0;  ///< Threads on a CPU, multiprocessors on a GPU. 0 if it does not say.
@@ -34,30 +34,12 @@ struct DeviceInfo {
   int ordinal = 0;      ///< Its number within its back end.
   /// Kernels can store to a staging slab's address, and the host sees that after a later mark.
   bool kernels_reach_staging = false;
-  bool commits_on_touch = false;  ///< Whether it offers MemoryKind::lazy.
-  std::uint32_t max_group_items = 1024;
-  std::uint64_t max_shared_bytes = 0;  ///< For one group. 0 if only the compiler limits it.
+  bool commits_on_touch = false;         ///< Whether it offers MemoryKind::lazy.
+  std::uint32_t max_group_items = 1024;  ///< The largest Group that it runs.
+  std::uint64_t max_shared_bytes = 0;    ///< For one group. 0 if only the compiler limits it.
 };
 
-/// The settings of an executor that its device needs.
-struct DeviceOptions {
-  /// CPU threads, the caller included. 0 means KILN_THREADS, or else all that affinity and cgroup
-  /// limits allow.
-  int threads = 0;
-  /// How long an idle CPU thread looks for work before it sleeps.
-  std::chrono::microseconds spin_time{200};
-  /// Sum, Min and Max give the same bits on every run on a device, whatever the thread count.
-  bool repeatable = false;
-  /// A CUstream or hipStream_t to queue on, in place of a new one. It must belong to the device and
-  /// outlive the executor. Null is the driver's default stream.
-  std::optional<void*> stream;
-  /// The most memory that all CPU threads together take for private copies of the tensors that a
-  /// launch accumulates into. Threads that it leaves without a copy use atomics.
-  std::uint64_t max_scatter_bytes = std::uint64_t{256} << 20U;
-  /// For compiled kernels, and for what a driver makes of them.
-  CacheOptions cache;
-};
-
+/// What a slab is for.
 enum class MemoryKind : std::uint8_t {
   device,   ///< What kernels use.
   staging,  ///< Host memory that copies can reach.
@@ -93,6 +75,7 @@ class KILN_API Device {
   Device& operator=(const Device&) = delete;
   virtual ~Device();
 
+  /// It never changes.
   virtual const DeviceInfo& info() const = 0;
 
   /// Memory with unspecified contents, or nothing if the device has too little left.
@@ -108,6 +91,7 @@ class KILN_API Device {
   /// Frees that memory until it is needed again, and returns its bytes. It may wait for the queue.
   virtual std::uint64_t release_scratch();
 
+  /// Makes an image for one of info().targets ready to launch, until it is unloaded.
   virtual ImageId load(const Image& image) = 0;
   virtual void unload(ImageId image) noexcept = 0;
 
@@ -116,6 +100,7 @@ class KILN_API Device {
 
   /// Prepares commands to be queued together, any number of times. It runs none of them.
   virtual SequenceId record(std::span<const Command> commands) = 0;
+  /// Queues them.
   virtual void replay(SequenceId sequence) = 0;
   virtual void discard(SequenceId sequence) noexcept = 0;
 

@@ -25,6 +25,7 @@ struct CacheStats {
   std::uint64_t image_hits = 0;
 };
 
+/// Over all executors, since the process began.
 KILN_API CacheStats cache_stats();
 
 }  // namespace kiln

@@ -9,6 +9,7 @@
 
 namespace kiln {
 
+/// What the bytes of a scalar mean.
 enum class TypeKind : std::uint8_t { signed_int, unsigned_int, floating, boolean, structure };
 
 /// The type of a tensor's scalars, described by layout and never by name.
@@ -16,7 +17,7 @@ struct KILN_API DataType {
   TypeKind kind = TypeKind::floating;
   std::uint32_t size = 4;       ///< In bytes.
   std::uint32_t alignment = 4;  ///< In bytes.
-  /// For a struct, add_member() folded over its scalars in memory order; 0 where they are unknown.
+  /// For a struct, a digest of its scalars in memory order; 0 where they are unknown.
   std::uint64_t members = 0;
 
   /// A number or a bool of `size` bytes.
@@ -24,16 +25,13 @@ struct KILN_API DataType {
     return {kind, size, size, 0};
   }
 
-  /// The `members` of a struct whose scalars so far give `members`, after one more.
-  static constexpr std::uint64_t add_member(std::uint64_t members, DataType scalar) {
-    const std::uint64_t code = (static_cast<std::uint64_t>(scalar.kind) << 8U) | scalar.size;
-    return ((members + code) * 0x9E3779B97F4A7C15ULL) ^ (members >> 29U);
-  }
-
   /// Reads "bool", "int8" to "int64", "uint8" to "uint64", "float16", "float32" or "float64".
   static DataType parse(std::string_view name);
 
-  /// The name that parse() reads, or a description such as "struct of 36 bytes".
+  /// The name that parse() reads. A struct has the one that ElementType::parse() does.
+  std::string name() const;
+
+  /// For messages: its name, or such as "struct of 36 bytes".
   std::string to_string() const;
 
   /// Whether memory of one type can be read as the other. Unknown members match any.
@@ -45,11 +43,22 @@ struct KILN_API DataType {
   friend constexpr bool operator==(const DataType&, const DataType&) = default;
 };
 
+namespace detail {
+
+/// The `members` of a struct whose scalars so far give `members`, after one more.
+constexpr std::uint64_t add_member(std::uint64_t members, DataType scalar) {
+  const std::uint64_t code = (static_cast<std::uint64_t>(scalar.kind) << 8U) | scalar.size;
+  return ((members + code) * 0x9E3779B97F4A7C15ULL) ^ (members >> 29U);
+}
+
+}  // namespace detail
+
 /// The type of one value in a kernel: a scalar or struct, or a Vec or Mat of them.
 struct KILN_API ElementType {
   DataType scalar;
   Shape shape;  ///< {} for a scalar or struct, {N} for a Vec, and {rows, columns} for a Mat.
 
+  /// In bytes.
   constexpr std::size_t size() const {
     std::size_t bytes = scalar.size;
     for (const std::int64_t extent : shape) bytes *= static_cast<std::size_t>(extent);

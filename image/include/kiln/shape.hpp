@@ -28,6 +28,7 @@ class KILN_API Shape {
   explicit Shape(std::span<const std::int64_t> values);
 
   constexpr int rank() const { return rank_; }
+  /// `axis` is not checked.
   constexpr std::int64_t operator[](int axis) const { return begin()[axis]; }
   constexpr std::int64_t& operator[](int axis) { return values_[static_cast<std::size_t>(axis)]; }
   constexpr const std::int64_t* begin() const { return values_.data(); }

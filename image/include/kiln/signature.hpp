@@ -9,6 +9,7 @@
 
 namespace kiln {
 
+/// What a kernel takes a parameter as.
 enum class ParameterKind : std::uint8_t {
   value,     ///< A scalar, Vec, Mat or plain struct.
   constant,  ///< Const<T>.

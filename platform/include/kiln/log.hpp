@@ -7,6 +7,7 @@
 
 namespace kiln {
 
+/// What kind of message a Logger gets. Errors are thrown, and never logged.
 enum class LogLevel : std::uint8_t {
   debug,    ///< What Kiln decided, such as a compile or a cache miss.
   print,    ///< One KILN_PRINT.

@@ -9,6 +9,7 @@
 
 namespace kiln {
 
+/// Where serve() finds its clients, and what they may take.
 struct ServerOptions {
   /// Where to listen. Off loopback, that needs a secret key.
   std::string host = "127.0.0.1";
@@ -38,8 +39,8 @@ struct ServerOptions {
   std::function<void(std::string_view)> log;
 };
 
-/// Serves until SIGTERM or SIGINT, then ends all sessions and returns. Each session is a forked
-/// process, which has the global functions and back ends of this one. So open no GPU before.
+/// Serves until SIGTERM, SIGINT or SIGHUP, then ends all sessions and returns. Each session is a
+/// forked process, which has the global functions and back ends of this one. So open no GPU before.
 KILN_API void serve(const ServerOptions& options);
 
 }  // namespace kiln

@@ -35,3 +35,7 @@ KILN_KERNEL Vec<double, 8> c_spellings(float x, int n) {
           std::lerp(x, 4 * x, x),
           isnan(nanf("") * x)};
 }
+
+KILN_KERNEL Vec<double, 2> powers_of_ten(float x) {
+  return {__builtin_exp10f(x), __builtin_exp10(x)};
+}

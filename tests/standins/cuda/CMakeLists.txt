@@ -1,10 +1,7 @@
 find_path(KILN_CUDA_INCLUDE_DIR cuda.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
           PATH_SUFFIXES include)
 if(NOT KILN_CUDA_INCLUDE_DIR)
-  message(WARNING "Without the CUDA Toolkit's cuda.h there is no stand-in driver, "
-                  "so the CUDA back end is not tested.")
-  add_test(NAME standins.cuda.not_tested_without_cuda_h COMMAND false)
-  set_tests_properties(standins.cuda.not_tested_without_cuda_h PROPERTIES DISABLED ON)
+  kiln_untested(standins.cuda "cuda.h")
   return()
 endif()
 

@@ -40,7 +40,7 @@ CUresult fill(CUdeviceptr to, unsigned char value, std::size_t bytes, CUstream s
   });
 }
 
-CUresult get_attribute(void* value, CUpointer_attribute attribute, CUdeviceptr address) {
+CUresult get_pointer_attribute(void* value, CUpointer_attribute attribute, CUdeviceptr address) {
   return call_in_context("cuPointerGetAttribute", CallKind::plain, [&](int device) {
     if (attribute != CU_POINTER_ATTRIBUTE_DEVICE_POINTER) {
       violate(Status::invalid_value, "unknown attribute {}", static_cast<int>(attribute));
@@ -61,4 +61,4 @@ STANDIN_EXPORT(cuMemHostAlloc, standin::cuda::allocate_pinned)
 STANDIN_EXPORT(cuMemFreeHost, standin::cuda::free_pinned)
 STANDIN_EXPORT(cuMemcpyAsync, standin::cuda::copy)
 STANDIN_EXPORT(cuMemsetD8Async, standin::cuda::fill)
-STANDIN_EXPORT(cuPointerGetAttribute, standin::cuda::get_attribute)
+STANDIN_EXPORT(cuPointerGetAttribute, standin::cuda::get_pointer_attribute)

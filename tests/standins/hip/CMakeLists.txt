@@ -1,9 +1,6 @@
 find_path(KILN_HIP_INCLUDE_DIR hip/hip_runtime_api.h)
 if(NOT KILN_HIP_INCLUDE_DIR)
-  message(WARNING "Without hip_runtime_api.h there is no stand-in runtime, "
-                  "so the AMD back end is not tested.")
-  add_test(NAME standins.hip.not_tested_without_hip_headers COMMAND false)
-  set_tests_properties(standins.hip.not_tested_without_hip_headers PROPERTIES DISABLED ON)
+  kiln_untested(standins.hip "the HIP headers")
   return()
 endif()
 

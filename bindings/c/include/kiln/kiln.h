@@ -17,6 +17,9 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
+/** The release of the library that is loaded, such as "0.1.0". */
+const char* kiln_version(void);
+
 /* Errors ----------------------------------------------------------------------------------------
  */
 
@@ -44,7 +47,10 @@ const char* kiln_last_error(void);
 /** For a callback to fail with: sets that message, and returns `status`. */
 KilnStatus kiln_fail(KilnStatus status, const char* message);
 
-/** `level` is 0 for debug messages, 1 for prints and 2 for warnings. Null restores the default. */
+/** The numbers are those of kiln::LogLevel. */
+enum { KILN_LOG_DEBUG = 0, KILN_LOG_PRINT = 1, KILN_LOG_WARNING = 2 };
+
+/** Any thread may call `logger`. Null restores the default. */
 KilnStatus kiln_set_logger(void (*logger)(void* context, int level, const char* message),
                            void* context);
 
@@ -131,20 +137,21 @@ typedef KilnStatus (*KilnNameVisitor)(void* context, const char* name);
 
 /** In each struct of options, set `size` to its sizeof. All else is at its default when it is zero,
  * as is all of it for a null pointer. */
-typedef struct KilnExecutorConfig {
+typedef struct KilnExecutorOptions {
   size_t size;
   int threads;
   bool repeatable;
   uint64_t arena_bytes;
   uint64_t limit_bytes;
-  void* stream;
-} KilnExecutorConfig;
+  void* stream; /**< A CUstream or hipStream_t to queue on. Null makes a new one. */
+} KilnExecutorOptions;
 
 /** `device` is "auto", "cpu", "cuda:1" and so on. */
-KilnStatus kiln_executor_create(const char* device, const KilnExecutorConfig* config,
+KilnStatus kiln_executor_create(const char* device, const KilnExecutorOptions* options,
                                 KilnExecutor** out);
 /** Such as "cuda:0". It lasts as long as the handle. */
 KilnStatus kiln_executor_device(KilnExecutor* executor, const char** out);
+/** The driver's own queue, or null where there is none. */
 KilnStatus kiln_executor_native_stream(KilnExecutor* executor, void** out);
 /** Blocks until all queued work has ended. A kernel's failure gives KILN_KERNEL_FAILED. */
 KilnStatus kiln_wait(KilnExecutor* executor);
@@ -171,6 +178,7 @@ typedef struct KilnTensorInfo {
 
 struct DLManagedTensorVersioned;
 
+/** Row-major, with unspecified contents or with zeros. A type's lanes become its last axes. */
 KilnStatus kiln_tensor_empty(KilnExecutor* executor, const char* dtype, int rank,
                              const int64_t* shape, KilnTensor** out);
 KilnStatus kiln_tensor_zeros(KilnExecutor* executor, const char* dtype, int rank,
@@ -184,6 +192,7 @@ KilnStatus kiln_tensor_from_dlpack(KilnExecutor* executor, struct DLManagedTenso
 /** Waits. The caller calls the deleter. */
 KilnStatus kiln_tensor_to_dlpack(KilnTensor* tensor, struct DLManagedTensorVersioned** out);
 
+/** It does not wait. */
 KilnStatus kiln_tensor_info(KilnTensor* tensor, KilnTensorInfo* out);
 /** These two share the elements. */
 KilnStatus kiln_tensor_slice(KilnTensor* tensor, int axis, int64_t begin, int64_t end, int64_t step,
@@ -209,6 +218,7 @@ typedef struct KilnCompileOptions {
   bool debug;
   const char* const* defines; /**< Each list ends in a null. */
   const char* const* include_dirs;
+  int lanes;
 } KilnCompileOptions;
 
 /** `name` is the file that messages name, or null. */
@@ -220,11 +230,14 @@ KilnStatus kiln_compile_file(KilnExecutor* executor, const char* path,
 KilnStatus kiln_load(KilnExecutor* executor, const char* path, KilnModule** out);
 KilnStatus kiln_load_bytes(KilnExecutor* executor, const void* data, size_t size, const char* name,
                            KilnModule** out);
+/** The kernels that kiln_add_module embedded in this process. */
 KilnStatus kiln_system_library(KilnExecutor* executor, KilnModule** out);
+/** A module that has `functions[i]` as `names[i]`. */
 KilnStatus kiln_module_from_functions(const char* name, const char* const* names,
                                       KilnFunction* const* functions, size_t count,
                                       KilnModule** out);
 
+/** Finds "smooth" or "axpy<float>", or gives KILN_NOT_FOUND. */
 KilnStatus kiln_module_kernel(KilnModule* module, const char* name, KilnKernel** out);
 /** One of its own, or else of its imports. */
 KilnStatus kiln_module_function(KilnModule* module, const char* name, KilnFunction** out);
@@ -268,7 +281,12 @@ KilnStatus kiln_compact(KilnTensor* out, KilnTensor* count, KilnTensor* values, 
  */
 
 typedef int KilnLevelKind;
-enum { KILN_DENSE = 0, KILN_POINTER = 1, KILN_BITMASKED = 2, KILN_DYNAMIC = 3 };
+enum {
+  KILN_LEVEL_DENSE = 0,
+  KILN_LEVEL_POINTER = 1,
+  KILN_LEVEL_BITMASKED = 2,
+  KILN_LEVEL_DYNAMIC = 3
+};
 
 typedef struct KilnLevel {
   KilnLevelKind kind;
@@ -322,6 +340,7 @@ KilnStatus kiln_function_create(KilnCallback callback, void* context,
 KilnStatus kiln_call(KilnFunction* function, const KilnValue* arguments, size_t count,
                      KilnValue* result);
 
+/** The global functions. A name that is taken is an error, unless `override`. */
 KilnStatus kiln_register_function(const char* name, KilnFunction* function, bool override);
 KilnStatus kiln_get_function(const char* name, KilnFunction** out);
 KilnStatus kiln_list_functions(KilnNameVisitor visit, void* context);

@@ -1,4 +1,5 @@
-// The memory layouts that the host, the compiler and running kernels agree on.
+// The memory layouts that the host, the compiler and running kernels agree on. Only back ends
+// need them.
 #pragma once
 
 #include <cstdint>

@@ -19,6 +19,22 @@ extern "C" int __kiln_field_answer(char* base, int answer, std::int64_t a, std::
 #endif
 
 namespace kiln {
+namespace kernel_detail {
+
+struct FieldAccess {
+  template <class AnyField>
+  static const auto& tree(const AnyField& field) {
+    return field.tree_;
+  }
+};
+
+/// For Kiln's own kernels.
+template <class AnyField>
+const auto& tree_of(const AnyField& field) {
+  return FieldAccess::tree(field);
+}
+
+}  // namespace kernel_detail
 
 /// Cells of rank N in any layout, read-only if T is const. It owns nothing and is passed by value.
 ///
@@ -30,10 +46,11 @@ class Field {
   static constexpr bool kWritable = !std::is_const_v<T>;
   using Value = std::remove_const_t<T>;
   using Word = std::uint32_t;
+  using Tree = kernel_detail::FieldTree<Value, N>;
+  friend struct kernel_detail::FieldAccess;
 
  public:
   using Element = T;
-  using Tree = kernel_detail::FieldTree<Value, N>;
 
   /// An argument that names a cell.
   struct Cell : Index<N> {
@@ -62,14 +79,13 @@ class Field {
 
   /// A field of nothing.
   Field() = default;
-  /// For Kiln's own use, as tree() is.
+  /// For Kiln's own use.
   explicit Field(const kernel_detail::FieldStorage& storage) : tree_{storage} {}
-  const Tree& tree() const { return tree_; }
 
   /// A read-only field of a writable one.
   template <class U>
     requires(!kWritable && std::is_same_v<U, Value>)
-  Field(const Field<U, N>& other) : tree_(other.tree()) {}
+  Field(const Field<U, N>& other) : tree_(kernel_detail::tree_of(other)) {}
 
   static constexpr int rank() { return N; }
   int levels() const { return static_cast<int>(layout().levels); }

@@ -9,6 +9,7 @@
 
 namespace kiln {
 
+/// Each is named for the call of Layout that adds such a level.
 enum class LevelKind : std::uint32_t { dense, pointer, bitmasked, dynamic };
 
 namespace abi {

@@ -8,6 +8,7 @@
 
 namespace kiln {
 
+/// A counter that philox() takes, or the random words that it gives.
 struct PhiloxWords {
   std::uint32_t v[4];
 };

@@ -15,11 +15,11 @@ kiln_standin_conformance(cuda.conformance.sm_120 cuda cuda Reductions*:LinearAlg
   KILN_STANDIN_CHIP=sm_120 KILN_STANDIN_SEED=3)
 
 find_file(KILN_NEUTRAL_NVPTX_MATH nvptx64--.bc PATHS /usr/lib/clc /usr/lib64/clc /usr/share/clc)
-kiln_standin_conformance(cuda.conformance.neutral_math cuda cuda Math*
-  KILN_CUDA_MATH=${KILN_NEUTRAL_NVPTX_MATH})
-if(NOT KILN_NEUTRAL_NVPTX_MATH)
-  message(WARNING "Without libclc, the neutral math library is not tested on CUDA.")
-  set_tests_properties(standins.cuda.conformance.neutral_math PROPERTIES DISABLED ON)
+if(KILN_NEUTRAL_NVPTX_MATH)
+  kiln_standin_conformance(cuda.conformance.neutral_math cuda cuda Math*
+    KILN_CUDA_MATH=${KILN_NEUTRAL_NVPTX_MATH})
+else()
+  kiln_untested(standins.cuda.conformance.neutral_math "libclc")
 endif()
 
 if(TARGET mpm2d)
@@ -29,4 +29,6 @@ if(TARGET mpm2d)
                                             --output ${CMAKE_CURRENT_BINARY_DIR}/mpm3d)
   kiln_standin_test(cuda.neighbours cuda COMMAND neighbours --device cuda --particles 4000
                                                  --output ${CMAKE_CURRENT_BINARY_DIR}/neighbours)
+  kiln_standin_test(cuda.molecules cuda COMMAND molecules --device cuda --particles 256 --steps 3
+                                                --output ${CMAKE_CURRENT_BINARY_DIR}/molecules)
 endif()

@@ -26,5 +26,7 @@ foreach(major chip IN ZIP_LISTS majors chips)
       COMMAND mpm3d --device amdgpu --particles 256 --frames 5 --output ${hip}-frames)
     kiln_standin_test(${hip}.neighbours ${hip} ENVIRONMENT ${settings}
       COMMAND neighbours --device amdgpu --particles 4000 --output ${hip}-frames)
+    kiln_standin_test(${hip}.molecules ${hip} ENVIRONMENT ${settings}
+      COMMAND molecules --device amdgpu --particles 256 --steps 3 --output ${hip}-frames)
   endif()
 endforeach()

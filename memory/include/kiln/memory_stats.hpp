@@ -4,13 +4,6 @@
 
 namespace kiln {
 
-/// How an executor takes memory from its device. By default it starts small and grows.
-struct MemoryOptions {
-  /// If not 0, takes this much at the start, rounded up to 256 bytes, and never more.
-  std::uint64_t arena_bytes = 0;
-  std::uint64_t limit_bytes = 0;  ///< If not 0, never holds more than this.
-};
-
 /// The state of an executor's device memory.
 struct MemoryStats {
   std::uint64_t used_bytes = 0;  ///< In live allocations, each rounded up to its alignment.

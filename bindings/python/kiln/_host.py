@@ -1,0 +1,79 @@
+"""Python's and NumPy's values as Kiln takes them. The native module calls these."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kiln._errors import Error
+
+_STRUCT = "struct:"
+
+
+def type_name(dtype: Any) -> str:
+    """Kiln's name for a data type. A string is that name already."""
+    if isinstance(dtype, str):
+        return dtype
+    if type(dtype).__module__ == "torch":
+        return str(dtype).removeprefix("torch.")
+    try:
+        parsed = np.dtype(dtype)
+    except TypeError as error:
+        raise Error(f"{dtype!r} is no data type") from error
+    if parsed.subdtype:
+        return type_name(parsed.base) + "".join(f"x{lanes}" for lanes in parsed.shape)
+    if parsed.hasobject or parsed.kind not in "biufV":
+        raise Error(f"a tensor cannot hold NumPy's type {parsed}", "unsupported")
+    return f"{_STRUCT}{parsed.itemsize}:{parsed.alignment}" if parsed.kind == "V" else parsed.name
+
+
+def _numpy_type(name: str) -> np.dtype[Any]:
+    return np.dtype(f"V{name.split(':')[1]}" if name.startswith(_STRUCT) else name)
+
+
+def empty(shape: tuple[int, ...], name: str) -> NDArray[Any]:
+    return np.empty(shape, _numpy_type(name))
+
+
+def plain_number(value: object) -> bool | int | float | None:
+    """Python's number for one of NumPy's, and None for anything else."""
+    if not isinstance(value, np.generic) or value.dtype.kind not in "biuf":
+        return None
+    number: bool | int | float = float(value.item()) if value.dtype.kind == "f" else value.item()
+    return number
+
+
+def _as_structs(values: Any, target: np.dtype[Any]) -> NDArray[Any]:
+    is_bytes = isinstance(values, bytes | bytearray | ctypes.Structure)
+    array = np.array(np.void(bytes(values))) if is_bytes else np.asarray(values, order="C")
+    if array.dtype.kind != "V" or array.dtype.hasobject or array.itemsize != target.itemsize:
+        raise Error(f"expected structs of {target.itemsize} bytes, but was given {array.dtype}")
+    return array
+
+
+def _converted(array: NDArray[Any], target: np.dtype[Any]) -> NDArray[Any]:
+    """As for a kernel's argument, a float never becomes an integer, and each value must fit."""
+    if array.dtype == target or array.size == 0:
+        return array.astype(target, order="C", copy=False)
+    if array.dtype.kind not in ("biuf" if target.kind == "f" else "biu"):
+        raise Error(f"cannot convert {array.dtype} to {target}")
+    with np.errstate(over="ignore"):
+        result = array.astype(target, order="C")
+    changed = np.isinf(result) & np.isfinite(array) if target.kind == "f" else result != array
+    if changed.any():
+        raise Error(f"{array[changed].flat[0]} does not fit {target}")
+    return result
+
+
+def as_array(values: Any, name: str | None) -> NDArray[Any]:
+    """The values in row-major order, of the type that is named or else of their own."""
+    if name is not None and name.startswith(_STRUCT):
+        return _as_structs(values, _numpy_type(name))
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise Error(f"the values make no array: {error}") from error
+    if array.dtype.kind == "V" and name is None:
+        return np.asarray(array, order="C")
+    return _converted(array, _numpy_type(name or type_name(array.dtype)))

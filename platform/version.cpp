@@ -1,0 +1,7 @@
+#include <kiln/version.hpp>
+
+namespace kiln {
+
+const char* version() noexcept { return KILN_VERSION; }
+
+}  // namespace kiln

@@ -1,0 +1,15 @@
+if(NOT TARGET mpm2d)
+  return()
+endif()
+find_program(KILN_MPIRUN NAMES mpirun.openmpi mpirun)
+if(NOT (TARGET heat3d AND KILN_MPIRUN))
+  kiln_untested(mpi "Open MPI")
+  return()
+endif()
+
+add_test(NAME mpi.heat3d COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/heat_test.py)
+set_tests_properties(mpi.heat3d PROPERTIES TIMEOUT 600 LABELS mpi
+                     ENVIRONMENT "KILN_BUILD=${PROJECT_BINARY_DIR};KILN_MPIRUN=${KILN_MPIRUN}")
+if(KILN_WITH_CUDA AND KILN_TEST_CUDA_HEADERS)
+  set_property(TEST mpi.heat3d PROPERTY ENVIRONMENT_MODIFICATION KILN_HAS_CUDA_STANDIN=set:1)
+endif()
