@@ -60,9 +60,18 @@ install_packages() {
     as_root=(sudo)
   fi
   echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  "${apt[@]}" update
+  # Debian 12 has LLVM 22 in its security suite, which a system made by debootstrap does not list.
+  if ! apt-cache show llvm-22-dev &>/dev/null; then
+    echo "Also using Debian's security suite, for this installation alone."
+    mkdir -p build
+    { cat /etc/apt/sources.list 2>/dev/null || true; } >build/sources.list
+    echo "deb http://deb.debian.org/debian-security bookworm-security main" >>build/sources.list
+    apt+=(-o "Dir::Etc::SourceList=$PWD/build/sources.list")
+    "${apt[@]}" update
+  fi
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
 }
 
 # install_venv FOLDER REQUIREMENT...

@@ -46,7 +46,7 @@ bool ArgumentLayout::gains_from_alignment() const {
 
 ArgumentLayout lay_out_arguments(const Signature& signature) {
   ArgumentLayout layout;
-  std::uint64_t size = sizeof(abi::LaunchHeader);
+  std::uint64_t size = sizeof(device_abi::LaunchHeader);
   add_slots(signature.parameters, "", layout.slots, size);
   if (signature.result) {
     layout.result_offset = static_cast<std::uint32_t>(size);

@@ -20,7 +20,7 @@ inline constexpr std::uint32_t kFieldWords = 3;
 /// A parameter that is no pack, or such a member of one. At `offset`, a multiple of 8, lies:
 ///   value, constant:  the value's bytes
 ///   view:             a 64-bit address, `rank` extents, then `rank` strides in bytes
-///   field:            the addresses of its abi::FieldState, PoolPlaces and FieldLayout
+///   field:            the addresses of its device_abi::FieldState, PoolPlaces and FieldLayout
 ///   sum, min, max:    the 64-bit address of the value to combine into
 struct Slot {
   std::string path;  ///< Such as "grid", "state.velocity" or "fields[3]".
@@ -42,7 +42,8 @@ struct Slot {
   }
 };
 
-/// An abi::LaunchHeader, the slots in depth-first order, then the address of the return value.
+/// An device_abi::LaunchHeader, the slots in depth-first order, then the address of the return
+/// value.
 ///
 /// For a kernel with a Group, the header counts groups from 0, and the range follows the slots: its
 /// beginning on each axis, and then its end on each. A listed launch of one has rank 1, and its

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace kiln::abi {
+namespace kiln::device_abi {
 
 /// A Target feature of this prefix, followed by HostCpu::fingerprint, asks for that exact model.
 inline constexpr std::string_view kCpuModelFeature = "cpu=";
@@ -95,4 +95,4 @@ struct CpuEntry {
   std::uint32_t stencil_bytes;
 };
 
-}  // namespace kiln::abi
+}  // namespace kiln::device_abi

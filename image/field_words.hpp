@@ -12,11 +12,12 @@ class FieldWords {
  public:
   explicit FieldWords(std::span<const std::uint32_t> words) : bytes_(std::as_bytes(words)) {}
 
-  abi::FieldLayout layout() const { return read<abi::FieldLayout>(0); }
-  abi::FieldLevel level(std::uint32_t number) const {
-    return read<abi::FieldLevel>(sizeof(abi::FieldLayout) + (number * sizeof(abi::FieldLevel)));
+  device_abi::FieldLayout layout() const { return read<device_abi::FieldLayout>(0); }
+  device_abi::FieldLevel level(std::uint32_t number) const {
+    return read<device_abi::FieldLevel>(sizeof(device_abi::FieldLayout) +
+                                        (number * sizeof(device_abi::FieldLevel)));
   }
-  abi::FieldLevel leaf() const { return level(layout().depth - 1); }
+  device_abi::FieldLevel leaf() const { return level(layout().depth - 1); }
   bool has_lists() const { return layout().depth != layout().levels; }
 
  private:

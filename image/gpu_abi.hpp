@@ -23,7 +23,7 @@
 #include <kiln/kernel/abi.hpp>
 #include <string_view>
 
-namespace kiln::abi {
+namespace kiln::device_abi {
 
 struct GpuLaunch {
   /// The device address of the whole argument block, where it does not travel by value.
@@ -56,4 +56,4 @@ inline constexpr std::string_view kGpuFinishSuffix = "_finish";
 /// Code objects are version 5 with this Target feature, which HIP 6 and later have, and else 4.
 inline constexpr std::string_view kAmdCodeObject5Feature = "code-object-v5";
 
-}  // namespace kiln::abi
+}  // namespace kiln::device_abi

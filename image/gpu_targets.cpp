@@ -37,7 +37,7 @@ std::vector<std::string> math_candidates(GpuVendor vendor) {
 std::optional<GpuVendor> gpu_vendor_of(std::string_view target) {
   if (target.starts_with("sm_")) return GpuVendor::nvidia;
   if (target.starts_with("gfx")) return GpuVendor::amd;
-  if (target == abi::kVulkanTarget) return GpuVendor::any;
+  if (target == device_abi::kVulkanTarget) return GpuVendor::any;
   return std::nullopt;
 }
 

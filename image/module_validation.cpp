@@ -53,8 +53,9 @@ void check_slot(const Parameter& parameter) {
   const bool is_window = is_field || parameter.kind == ParameterKind::view;
   require((is_field && parameter.writable) || !(parameter.activates || parameter.deactivates),
           "a parameter that is no writable field changes what is active");
-  require(parameter.rank >= int{is_field} && parameter.rank <= (is_window ? abi::kMaxRank : 0),
-          "a parameter has an impossible rank");
+  require(
+      parameter.rank >= int{is_field} && parameter.rank <= (is_window ? device_abi::kMaxRank : 0),
+      "a parameter has an impossible rank");
   const bool numbers = parameter.element.scalar.kind != TypeKind::structure;
   if (parameter.kind == ParameterKind::constant) {
     require(numbers && parameter.element.shape.rank() == 0, "a Const is not a scalar");
@@ -78,7 +79,7 @@ void check_parameters(const std::vector<Parameter>& parameters, int depth, std::
 }
 
 void check_site(const Site& site) {
-  static constexpr std::array<std::uint64_t, abi::kMaxReportWords> kWords{};
+  static constexpr std::array<std::uint64_t, device_abi::kMaxReportWords> kWords{};
   require(site.word_count() <= kWords.size(), "an assert or print has too many values");
   try {
     format_site(site, kWords, {});
@@ -93,12 +94,12 @@ std::uint32_t check_group(const Signature& signature) {
     require(signature.shared_bytes.empty(), "it has shared memory, but no group");
     return 0;
   }
-  require(
-      signature.group.rank() == signature.index_rank && signature.index_rank <= abi::kMaxGroupRank,
-      "its group has an impossible rank");
+  require(signature.group.rank() == signature.index_rank &&
+              signature.index_rank <= device_abi::kMaxGroupRank,
+          "its group has an impossible rank");
   std::int64_t items = 1;
   for (const std::int64_t extent : signature.group) {
-    require(extent >= 1 && extent <= abi::kMaxGroupItems / items,
+    require(extent >= 1 && extent <= device_abi::kMaxGroupItems / items,
             "its group has an impossible size");
     items *= extent;
   }
@@ -117,7 +118,7 @@ struct KernelFacts {
 KernelFacts check_kernel(const KernelInfo& kernel) {
   const Signature& signature = kernel.signature;
   require(!signature.name.empty(), "it has no name");
-  require(signature.index_rank >= 0 && signature.index_rank <= abi::kMaxRank,
+  require(signature.index_rank >= 0 && signature.index_rank <= device_abi::kMaxRank,
           "its index has an impossible rank");
   std::size_t slot_count = 0;
   check_parameters(signature.parameters, 0, slot_count);

@@ -11,7 +11,8 @@
 namespace kiln {
 
 constexpr std::uint64_t padded_shared_bytes(std::uint64_t bytes) {
-  return (bytes + abi::kSharedAlignment - 1) / abi::kSharedAlignment * abi::kSharedAlignment;
+  return (bytes + device_abi::kSharedAlignment - 1) / device_abi::kSharedAlignment *
+         device_abi::kSharedAlignment;
 }
 
 /// What its Shared parameters take together.

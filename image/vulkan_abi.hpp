@@ -23,7 +23,7 @@
 
 #include "image/gpu_abi.hpp"
 
-namespace kiln::abi {
+namespace kiln::device_abi {
 
 inline constexpr std::string_view kVulkanTarget = "vulkan";
 
@@ -84,4 +84,4 @@ struct VulkanFloatModes {
   bool rounds_to_nearest = false;     ///< shaderRoundingModeRTEFloat*.
 };
 
-}  // namespace kiln::abi
+}  // namespace kiln::device_abi

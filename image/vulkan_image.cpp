@@ -36,14 +36,14 @@ enum Opcode : std::uint8_t {
 };
 
 struct FloatMode {
-  bool abi::VulkanFloatModes::* offered;
+  bool device_abi::VulkanFloatModes::* offered;
   Word capability;
   Word mode;
 };
 constexpr auto kFloatModes = std::to_array<FloatMode>({
-    {&abi::VulkanFloatModes::keeps_subnormals, 4464, 4459},
-    {&abi::VulkanFloatModes::keeps_special_values, 4466, 4461},
-    {&abi::VulkanFloatModes::rounds_to_nearest, 4467, 4462},
+    {&device_abi::VulkanFloatModes::keeps_subnormals, 4464, 4459},
+    {&device_abi::VulkanFloatModes::keeps_special_values, 4466, 4461},
+    {&device_abi::VulkanFloatModes::rounds_to_nearest, 4467, 4462},
 });
 
 void require(bool holds) {
@@ -165,11 +165,11 @@ void transfer(auto& io, auto& code) {
 
 void check_shader(const VulkanShader& shader) {
   constexpr std::size_t kParameterWords =
-      (offsetof(abi::GpuLaunch, header) + kMaxArgumentBytes) / sizeof(Word);
+      (offsetof(device_abi::GpuLaunch, header) + kMaxArgumentBytes) / sizeof(Word);
   instructions_of(shader.spirv);
-  require(shader.pushed.size() <= abi::kVulkanPushBytes / sizeof(Word));
+  require(shader.pushed.size() <= device_abi::kVulkanPushBytes / sizeof(Word));
   for (const Word word : shader.pushed) {
-    require(word < kParameterWords || word - abi::kVulkanTablesWord < 2);
+    require(word < kParameterWords || word - device_abi::kVulkanTablesWord < 2);
   }
   for (const std::size_t word : shader.table_pointers) require(word + 1 < shader.tables.size());
 }
@@ -212,8 +212,8 @@ const VulkanBuild& choose_vulkan_build(std::span<const VulkanBuild> builds,
        kernel, missing.size() == 1 ? "" : "s", fmt::to_string(fmt::join(missing, ", ")), device);
 }
 
-Words with_float_modes(const VulkanShader& shader, const abi::VulkanFloatModes& float32,
-                       const abi::VulkanFloatModes& float64) {
+Words with_float_modes(const VulkanShader& shader, const device_abi::VulkanFloatModes& float32,
+                       const device_abi::VulkanFloatModes& float64) {
   Linker linker;
   linker.add_module(shader.spirv);
   Word entry_point = 0;

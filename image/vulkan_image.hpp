@@ -20,7 +20,7 @@ struct VulkanShader {
   std::vector<std::uint32_t> pushed;
   /// Whether it also needs the argument block in device memory, aligned to 8 bytes.
   bool reads_arguments = false;
-  /// Constants that it reads from device memory: see tables_at() and abi::kVulkanTablesWord.
+  /// Constants that it reads from device memory: see tables_at() and device_abi::kVulkanTablesWord.
   std::vector<std::uint32_t> tables;
   /// The words of `tables` at which a 64-bit offset into them starts.
   std::vector<std::uint32_t> table_pointers;
@@ -30,7 +30,8 @@ struct VulkanShader {
 struct VulkanBuild {
   std::vector<std::string> needs;
   VulkanShader kernel;  ///< Its entry point is Entry::symbol.
-  VulkanShader finish;  ///< With abi::kGpuFinishSuffix. Empty unless Entry::partial_bytes is set.
+  VulkanShader
+      finish;  ///< With device_abi::kGpuFinishSuffix. Empty unless Entry::partial_bytes is set.
   bool item_loops = false;  ///< Whether a work item has loops of its own.
   bool fast_math = false;
 };
@@ -51,8 +52,8 @@ const VulkanBuild& choose_vulkan_build(std::span<const VulkanBuild> builds,
 /// The shader's module as a device should load it: with the execution modes that bring its
 /// arithmetic closest to IEEE 754. A build with `fast_math` needs none.
 std::vector<std::uint32_t> with_float_modes(const VulkanShader& shader,
-                                            const abi::VulkanFloatModes& float32,
-                                            const abi::VulkanFloatModes& float64);
+                                            const device_abi::VulkanFloatModes& float32,
+                                            const device_abi::VulkanFloatModes& float64);
 
 /// The words to place at the device address `address`, with offsets turned into pointers.
 std::vector<std::uint32_t> tables_at(const VulkanShader& shader, std::uint64_t address);

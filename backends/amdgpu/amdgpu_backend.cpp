@@ -132,14 +132,14 @@ class HipDriver final : public gpu::Driver {
     chip.info.name = text_at(properties.data());
     chip.info.driver = name();
     chip.info.targets = {target};
-    chip.info.max_shared_bytes = abi::kAmdMaxSharedBytes;
+    chip.info.max_shared_bytes = device_abi::kAmdMaxSharedBytes;
     chip.info.compute_units = attribute(hip::kAttributeMultiprocessors);
     chip.info.dlpack_type = kDlpackRocm;
     chip.limits = {static_cast<std::uint32_t>(attribute(hip::kAttributeWarpSize)), kMaxGrid};
     chip.reaches_host_memory = attribute(hip::kAttributePageableMemoryAccess) != 0;
     std::memcpy(&chip.info.memory_bytes, &properties[layout.memory_offset], sizeof(std::uint64_t));
     if (chip.info.name.empty()) chip.info.name = target;
-    if (major_version() >= 6) chip.info.features.emplace_back(abi::kAmdCodeObject5Feature);
+    if (major_version() >= 6) chip.info.features.emplace_back(device_abi::kAmdCodeObject5Feature);
     return chip;
   }
 
@@ -199,7 +199,7 @@ class HipDriver final : public gpu::Driver {
   Status best_occupancy(Handle function, int& blocks, int& block_threads) const override {
     return api_.hipModuleOccupancyMaxPotentialBlockSize(&blocks, &block_threads,
                                                         static_cast<ihipModuleSymbol_t*>(function),
-                                                        0, abi::kGpuMaxBlockThreads);
+                                                        0, device_abi::kGpuMaxBlockThreads);
   }
   Status launch(Handle function, const gpu::Dim3& grid, const gpu::Dim3& block,
                 std::span<std::byte> parameter, Handle stream) const override {

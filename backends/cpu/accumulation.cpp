@@ -102,9 +102,9 @@ template <class Operation>
 constexpr Accumulator kAccumulator{Lines<Operation>::clear, Lines<Operation>::merge};
 
 template <class Unsigned, class Float>
-Accumulator of_width(abi::Accumulation accumulation) {
+Accumulator of_width(device_abi::Accumulation accumulation) {
   using Signed = std::make_signed_t<Unsigned>;
-  using enum abi::Accumulation;
+  using enum device_abi::Accumulation;
   // clang-format off
   switch (accumulation) {
     case add:          return kAccumulator<Add<Unsigned>>;
@@ -125,7 +125,7 @@ Accumulator of_width(abi::Accumulation accumulation) {
 
 }  // namespace
 
-Accumulator accumulator_for(const abi::AccumulatedView& view) {
+Accumulator accumulator_for(const device_abi::AccumulatedView& view) {
   return view.number_bytes == 4 ? of_width<std::uint32_t, float>(view.accumulation)
                                 : of_width<std::uint64_t, double>(view.accumulation);
 }

@@ -17,6 +17,6 @@ struct Accumulator {
 };
 
 /// Null functions for an accumulation that is not known.
-Accumulator accumulator_for(const abi::AccumulatedView& view);
+Accumulator accumulator_for(const device_abi::AccumulatedView& view);
 
 }  // namespace kiln::cpu

@@ -114,8 +114,8 @@ Plan plan_task(const Task& task, const QueueOptions& options) {
 
 void run_chunk(const Task& task, const Plan& plan, std::uint32_t chunk, Scatter& scatter,
                std::size_t thread) {
-  std::array<std::int64_t, abi::kMaxAccumulatedViews> shifts;
-  abi::CpuMode mode = plan.streams ? abi::kStream : 0;
+  std::array<std::int64_t, device_abi::kMaxAccumulatedViews> shifts;
+  device_abi::CpuMode mode = plan.streams ? device_abi::kStream : 0;
   if (task.entry != nullptr) mode |= scatter.enter(thread, shifts.data());
   task.run(plan.edge(task, chunk), plan.edge(task, chunk + 1), chunk, mode, shifts.data());
 }

@@ -63,9 +63,9 @@ DeviceInfo describe_host(int threads, const platform::UsableMemory& memory) {
                   .dlpack_type = kDlpackCpu,
                   .kernels_reach_staging = true,
                   .commits_on_touch = can_map_lazily(),
-                  .max_shared_bytes = abi::kCpuMaxSharedBytes};
+                  .max_shared_bytes = device_abi::kCpuMaxSharedBytes};
   if (!host.fingerprint.empty()) {
-    info.features.push_back(std::string(abi::kCpuModelFeature) + host.fingerprint);
+    info.features.push_back(std::string(device_abi::kCpuModelFeature) + host.fingerprint);
   }
   return info;
 }

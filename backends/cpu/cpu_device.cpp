@@ -88,10 +88,11 @@ ImageId CpuDevice::load(const Image& image) {
                      std::vector<LoadedEntry>(image.entries.size())};
   for (std::size_t position = 0; position < image.entries.size(); ++position) {
     const Entry& entry = image.entries[position];
-    const auto* code = static_cast<const abi::CpuEntry*>(record.library.find(entry.symbol.c_str()));
+    const auto* code =
+        static_cast<const device_abi::CpuEntry*>(record.library.find(entry.symbol.c_str()));
     if (code == nullptr || code->run == nullptr || code->partial_bytes % kWordBytes != 0 ||
         (code->partial_bytes != 0 && code->finish == nullptr) ||
-        code->accumulated_view_count > abi::kMaxAccumulatedViews) {
+        code->accumulated_view_count > device_abi::kMaxAccumulatedViews) {
       fail(ErrorCode::invalid_file, "the image has no valid entry '{}' for kernel '{}'",
            entry.symbol, entry.kernel);
     }
@@ -112,8 +113,8 @@ std::byte* CpuDevice::address_of(const Location& location) {
 Task CpuDevice::resolve_launch(const LaunchCommand& launch, std::uint64_t* arguments) const {
   std::vector<LoadedEntry>& entries = record_of<ImageRecord>(launch.image)->entries;
   const std::size_t bytes = launch.arguments.size();
-  if (launch.entry >= entries.size() || launch.rank < 0 || launch.rank > abi::kMaxRank ||
-      bytes < sizeof(abi::LaunchHeader) || bytes > kMaxArgumentBytes) {
+  if (launch.entry >= entries.size() || launch.rank < 0 || launch.rank > device_abi::kMaxRank ||
+      bytes < sizeof(device_abi::LaunchHeader) || bytes > kMaxArgumentBytes) {
     fail(ErrorCode::invalid_argument,
          "cannot launch entry {} of {} with rank {} and {} bytes of arguments", launch.entry,
          entries.size(), launch.rank, bytes);
@@ -129,7 +130,8 @@ Task CpuDevice::resolve_launch(const LaunchCommand& launch, std::uint64_t* argum
   }
 
   Task task{.kind = Task::Kind::launch, .entry = &entries[launch.entry], .source = arguments};
-  const std::uint64_t* extents = arguments + (offsetof(abi::LaunchHeader, extent) / kWordBytes);
+  const std::uint64_t* extents =
+      arguments + (offsetof(device_abi::LaunchHeader, extent) / kWordBytes);
   for (int axis = 0; axis < launch.rank; ++axis) {
     task.row_items = static_cast<std::int64_t>(extents[axis]);
     if (task.row_items < 0 || __builtin_mul_overflow(task.last, task.row_items, &task.last)) {

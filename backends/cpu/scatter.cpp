@@ -24,7 +24,7 @@ struct Reach {
 };
 
 // Empty for a view with no elements.
-Reach reach_of(const abi::AccumulatedView& view, const void* arguments) {
+Reach reach_of(const device_abi::AccumulatedView& view, const void* arguments) {
   const auto* words = static_cast<const std::uint64_t*>(arguments) + (view.offset / 8);
   Reach reach{words[0], words[0] + view.element_bytes};
   for (int axis = 0; axis < view.rank; ++axis) {
@@ -46,7 +46,7 @@ Scatter::Scatter(int threads, std::uint64_t budget_bytes)
       entered_(static_cast<std::size_t>(threads)) {}
 
 void Scatter::begin_alone(const Task& task) {
-  mode_ = abi::kAlone | (abi::kAlone - 1);
+  mode_ = device_abi::kAlone | (device_abi::kAlone - 1);
   view_count_ = task.entry != nullptr ? task.entry->code.accumulated_view_count : 0;
   copied_count_ = 0;
 }
@@ -63,7 +63,7 @@ void Scatter::begin_shared(const Task& task, int busy, double nanoseconds) {
 void Scatter::choose_views(const Task& task, int busy, double nanoseconds) {
   const auto items = static_cast<double>(task.items());
   for (std::uint32_t position = 0; position < view_count_; ++position) {
-    const abi::AccumulatedView& view = task.entry->code.accumulated_views[position];
+    const device_abi::AccumulatedView& view = task.entry->code.accumulated_views[position];
     const double worthwhile_bytes =
         std::max({items * view.certain_updates * kBytesPerUpdate, nanoseconds * kBytesPerNanosecond,
                   items * task.entry->shared_item_nanoseconds * kBytesPerNanosecond}) /
@@ -120,14 +120,14 @@ std::byte* Scatter::copy_of(const CopiedView& view, std::size_t thread) const {
   return memory_.get() + view.offset + ((thread - view.first_thread) * view.copy_bytes());
 }
 
-abi::CpuMode Scatter::enter(std::size_t thread, std::int64_t* shifts) {
+device_abi::CpuMode Scatter::enter(std::size_t thread, std::int64_t* shifts) {
   std::fill_n(shifts, view_count_, 0);
   if (copied_count_ == 0) return mode_;
   const bool is_new = entered_[thread] == 0;
   if (is_new) entered_[thread] = 1;
-  abi::CpuMode mode = mode_;
+  device_abi::CpuMode mode = mode_;
   for (const CopiedView& view : copied()) {
-    if (thread < view.first_thread + view.copies) mode |= abi::CpuMode{1} << view.position;
+    if (thread < view.first_thread + view.copies) mode |= device_abi::CpuMode{1} << view.position;
     std::byte* copy = copy_of(view, thread);
     if (copy == nullptr) continue;
     if (is_new) view.accumulator.clear(copy, view.lines);

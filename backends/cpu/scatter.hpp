@@ -29,7 +29,7 @@ class Scatter {
 
   /// Fills in a shift for each accumulated view, and returns the thread's mode. Its first call
   /// clears the thread's copies, so one that never takes part costs nothing.
-  abi::CpuMode enter(std::size_t thread, std::int64_t* shifts);
+  device_abi::CpuMode enter(std::size_t thread, std::int64_t* shifts);
 
   /// What is left to do after the last chunk, even of a launch that failed. Its items are lines.
   std::optional<Task> merge_task();
@@ -67,10 +67,10 @@ class Scatter {
   Mapping memory_;
   std::atomic<std::uint64_t> held_bytes_{0};
 
-  abi::CpuMode mode_ = 0;  // What holds for every thread.
+  device_abi::CpuMode mode_ = 0;  // What holds for every thread.
   std::uint32_t view_count_ = 0;
   std::size_t copied_count_ = 0;
-  std::array<CopiedView, abi::kMaxAccumulatedViews> copied_;
+  std::array<CopiedView, device_abi::kMaxAccumulatedViews> copied_;
   std::vector<std::uint8_t> entered_;  // For each thread.
 };
 

@@ -19,7 +19,7 @@ void LoadedEntry::record_time(std::int64_t items, Clock::duration time) {
   item_nanoseconds.store(std::max(sample, ((3 * before) + sample) / 4), std::memory_order_relaxed);
 }
 
-void Task::run(std::int64_t begin, std::int64_t end, std::uint32_t chunk, abi::CpuMode mode,
+void Task::run(std::int64_t begin, std::int64_t end, std::uint32_t chunk, device_abi::CpuMode mode,
                const std::int64_t* shifts) const {
   const auto count = static_cast<std::size_t>(end - begin);
   switch (kind) {
@@ -27,7 +27,7 @@ void Task::run(std::int64_t begin, std::int64_t end, std::uint32_t chunk, abi::C
       const platform::DefaultFloatEnvironment environment;
       const std::size_t words = entry->code.partial_bytes / sizeof(std::uint64_t);
       std::uint64_t* partial = entry->partials.data() + (chunk * words);
-      for (; begin < end; mode |= abi::kResume) {
+      for (; begin < end; mode |= device_abi::kResume) {
         Tiling::Run run = tiling.planes != 0 ? tiling.run_at(begin) : Tiling::Run{begin, end};
         run.count = std::min(run.count, end - begin);
         entry->code.run(source, run.first, run.first + run.count, partial, mode, shifts);

@@ -27,7 +27,7 @@ inline float nanoseconds_each(std::int64_t items, Clock::duration time) {
 
 /// A loaded entry, and what its earlier launches have shown. One launch runs at a time.
 struct LoadedEntry {
-  abi::CpuEntry code{};
+  device_abi::CpuEntry code{};
   std::vector<std::uint64_t> partials;     ///< Room for kMaxChunks of them.
   std::atomic<float> item_nanoseconds{0};  ///< 0 until it has been measured.
   /// The same for its latest launch that threads shared without copies.
@@ -67,7 +67,7 @@ struct Task {
 
   /// Runs items [begin, end) as chunk number `chunk`. Chunks may run at once, in any order.
   /// `mode` and `shifts` are for a launch's code.
-  void run(std::int64_t begin, std::int64_t end, std::uint32_t chunk, abi::CpuMode mode,
+  void run(std::int64_t begin, std::int64_t end, std::uint32_t chunk, device_abi::CpuMode mode,
            const std::int64_t* shifts) const;
   /// Follows the last of `chunks` chunks.
   void finish(std::uint32_t chunks) const;

@@ -24,7 +24,7 @@ Tiling::Run Tiling::run_at(std::int64_t place) const {
   return {(plane * plane_items) + tile_begin + (in_column % width), width - (in_column % width)};
 }
 
-Tiling tile_launch(const abi::CpuEntry& code, std::span<const std::uint64_t> extents,
+Tiling tile_launch(const device_abi::CpuEntry& code, std::span<const std::uint64_t> extents,
                    std::uint64_t cache_bytes) {
   if (code.stencil_bytes == 0 || std::size_t{code.stencil_axis} + 1 >= extents.size()) return {};
   Tiling tiling{.planes = 1, .plane_items = 1};

@@ -28,7 +28,7 @@ struct Tiling {
 };
 
 /// For a launch that is not empty, on cores that each have a cache of `cache_bytes`.
-Tiling tile_launch(const abi::CpuEntry& code, std::span<const std::uint64_t> extents,
+Tiling tile_launch(const device_abi::CpuEntry& code, std::span<const std::uint64_t> extents,
                    std::uint64_t cache_bytes);
 
 }  // namespace kiln::cpu

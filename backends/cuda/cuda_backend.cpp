@@ -125,7 +125,7 @@ class CudaDriver final : public gpu::Driver {
     chip.info.name = name.data();
     chip.info.driver = fmt::format("CUDA {}.{}", version_ / 1000, version_ % 1000 / 10);
     chip.info.memory_bytes = memory;
-    chip.info.max_shared_bytes = abi::kNvidiaMaxSharedBytes;
+    chip.info.max_shared_bytes = device_abi::kNvidiaMaxSharedBytes;
     chip.info.compute_units = attribute(kAttributeMultiprocessors);
     chip.info.dlpack_type = kDlpackCuda;
     chip.info.kernels_reach_staging = true;  // Unified addressing maps all pinned memory.
@@ -208,7 +208,7 @@ class CudaDriver final : public gpu::Driver {
   Status best_occupancy(Handle function, int& blocks, int& block_threads) const override {
     return api_.cuOccupancyMaxPotentialBlockSize(&blocks, &block_threads,
                                                  static_cast<CUfunc_st*>(function), nullptr, 0,
-                                                 abi::kGpuMaxBlockThreads);
+                                                 device_abi::kGpuMaxBlockThreads);
   }
   Status launch(Handle function, const gpu::Dim3& grid, const gpu::Dim3& block,
                 std::span<std::byte> parameter, Handle stream) const override {

@@ -18,7 +18,7 @@ struct Items {
   std::int64_t z = 1;
 };
 
-Items items_of(const abi::LaunchHeader& header, int rank) {
+Items items_of(const device_abi::LaunchHeader& header, int rank) {
   Items items;
   if (rank >= 1) items.x = header.extent[rank - 1];
   if (rank >= 2) items.y = header.extent[rank - 2];
@@ -54,7 +54,7 @@ std::uint32_t blocks_for(std::int64_t items, std::uint32_t threads) {
 
 }  // namespace
 
-Pieces::Pieces(const abi::LaunchHeader& whole, int rank, const Occupancy& occupancy,
+Pieces::Pieces(const device_abi::LaunchHeader& whole, int rank, const Occupancy& occupancy,
                const Limits& limits, const std::optional<ListCount>& count)
     : whole_(whole),
       piece_(whole),
@@ -101,7 +101,7 @@ void Pieces::place(int axis, std::int64_t offset) {
   piece_.extent[axis] = std::min(steps_[axis], whole_.extent[axis] - offset);
 }
 
-Dim3 Pieces::grid_for(const abi::LaunchHeader& range) const {
+Dim3 Pieces::grid_for(const device_abi::LaunchHeader& range) const {
   const Items items = items_of(range, rank_);
   Dim3 grid{blocks_for(items.x, block_.x), blocks_for(items.y, block_.y),
             blocks_for(items.z, block_.z)};

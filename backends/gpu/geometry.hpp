@@ -40,10 +40,10 @@ struct Occupancy {
 class Pieces {
  public:
   /// Starts at the first piece. `count` is as in LaunchCommand.
-  Pieces(const abi::LaunchHeader& whole, int rank, const Occupancy& occupancy, const Limits& limits,
-         const std::optional<ListCount>& count = {});
+  Pieces(const device_abi::LaunchHeader& whole, int rank, const Occupancy& occupancy,
+         const Limits& limits, const std::optional<ListCount>& count = {});
 
-  const abi::LaunchHeader& header() const { return piece_; }
+  const device_abi::LaunchHeader& header() const { return piece_; }
   Dim3 block() const { return group_threads_ != 0 ? Dim3{group_threads_} : block_; }
   Dim3 grid() const { return list_grid_ ? *list_grid_ : grid_for(piece_); }
 
@@ -51,19 +51,19 @@ class Pieces {
   bool advance();
 
  private:
-  Dim3 grid_for(const abi::LaunchHeader& range) const;
+  Dim3 grid_for(const device_abi::LaunchHeader& range) const;
   void fit_list(const ListCount& count, const Occupancy& occupancy);
   void place(int axis, std::int64_t offset);
 
-  abi::LaunchHeader whole_;
-  abi::LaunchHeader piece_;
+  device_abi::LaunchHeader whole_;
+  device_abi::LaunchHeader piece_;
   int rank_;
   std::uint32_t max_blocks_;
   std::uint32_t group_threads_;
   Dim3 max_grid_;
   Dim3 block_;  // The part of the range that a block covers.
   std::optional<Dim3> list_grid_;
-  std::array<std::int64_t, abi::kMaxRank> steps_{};
+  std::array<std::int64_t, device_abi::kMaxRank> steps_{};
 };
 
 }  // namespace kiln::gpu

@@ -88,7 +88,7 @@ void GpuDevice::submit(const Command& command) {
   end_.reset();
   if (const auto* unresolved = std::get_if<LaunchCommand>(&command)) {
     Launch launch = resolve(*unresolved, arguments_);
-    if (!abi::passes_by_value(launch.arguments.size())) {
+    if (!device_abi::passes_by_value(launch.arguments.size())) {
       launch.device_arguments = uploader_.place_arguments(launch.arguments);
     }
     enqueue(context_, launch, stream_);

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kWordBytes = sizeof(std::uint64_t);
 
 // The same for every variant and chip, so that the order of a sum depends on the range alone.
-constexpr Occupancy kRepeatable{abi::kGpuMaxBlockThreads, 1024};
+constexpr Occupancy kRepeatable{device_abi::kGpuMaxBlockThreads, 1024};
 
 // A guess for drivers that cannot work it out.
 constexpr int kBlocksPerMultiprocessor = 4;
@@ -44,13 +44,13 @@ Handle find_function(Context& context, Handle module, const Entry& entry, std::s
 
 Occupancy find_occupancy(Context& context, Handle function, const Entry& entry) {
   int blocks = context.chip().info.compute_units * kBlocksPerMultiprocessor;
-  int threads = abi::kGpuMaxBlockThreads;
+  int threads = device_abi::kGpuMaxBlockThreads;
   if (context.driver().abilities().occupancy) {
     context.check(context.driver().best_occupancy(function, blocks, threads));
   }
   const auto best = static_cast<std::uint32_t>(std::max(threads, 1));
   const std::uint32_t block_threads = std::clamp(
-      std::bit_floor(best), context.chip().limits.wave_threads, abi::kGpuMaxBlockThreads);
+      std::bit_floor(best), context.chip().limits.wave_threads, device_abi::kGpuMaxBlockThreads);
   // As many blocks as run at once: any more would only add atomics.
   const std::uint32_t used = entry.group_items != 0 ? entry.group_items : block_threads;
   const std::uint32_t resident = static_cast<std::uint32_t>(blocks) * best / used;
@@ -84,7 +84,8 @@ LoadedImage load_image(Context& context, const Image& image, bool repeatable) {
     LoadedKernel kernel{.function = find_function(context, loaded.module.get(), entry, "")};
     if (repeatable && entry.partial_bytes != 0) {
       kernel.occupancy = kRepeatable;
-      kernel.finish = find_function(context, loaded.module.get(), entry, abi::kGpuFinishSuffix);
+      kernel.finish =
+          find_function(context, loaded.module.get(), entry, device_abi::kGpuFinishSuffix);
       kernel.partials = loaded.partials.get();
     } else {
       kernel.occupancy = find_occupancy(context, kernel.function, entry);
@@ -107,14 +108,14 @@ Launch resolve(const LaunchCommand& command, std::span<std::byte> storage) {
 void enqueue(Context& context, const Launch& launch, Handle stream) {
   const LoadedKernel& kernel = *launch.kernel;
   struct Parameter {
-    abi::GpuLaunch launch;
-    std::array<std::byte, abi::kGpuMaxParameterBytes - sizeof(abi::GpuLaunch)> slots;
+    device_abi::GpuLaunch launch;
+    std::array<std::byte, device_abi::kGpuMaxParameterBytes - sizeof(device_abi::GpuLaunch)> slots;
   } parameter{};
   parameter.launch.arguments = reinterpret_cast<std::uint64_t>(launch.device_arguments);
   parameter.launch.partials = reinterpret_cast<std::uint64_t>(kernel.partials);
-  std::size_t size = sizeof(abi::GpuLaunch);
-  if (abi::passes_by_value(launch.arguments.size())) {
-    const std::span slots = launch.arguments.subspan(sizeof(abi::LaunchHeader));
+  std::size_t size = sizeof(device_abi::GpuLaunch);
+  if (device_abi::passes_by_value(launch.arguments.size())) {
+    const std::span slots = launch.arguments.subspan(sizeof(device_abi::LaunchHeader));
     std::ranges::copy(slots, parameter.slots.begin());
     size += (slots.size() + kWordBytes - 1) / kWordBytes * kWordBytes;
   }
@@ -129,7 +130,8 @@ void enqueue(Context& context, const Launch& launch, Handle stream) {
     context.check(driver.launch(kernel.function, grid, pieces.block(), bytes, stream));
     if (kernel.finish != nullptr) {
       parameter.launch.header.extent[0] = static_cast<std::int64_t>(grid.count());
-      context.check(driver.launch(kernel.finish, {}, {abi::kGpuMaxBlockThreads}, bytes, stream));
+      context.check(
+          driver.launch(kernel.finish, {}, {device_abi::kGpuMaxBlockThreads}, bytes, stream));
     }
   } while (pieces.advance());
 }

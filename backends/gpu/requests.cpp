@@ -13,7 +13,7 @@
 namespace kiln::gpu {
 namespace {
 
-void check_range(const abi::LaunchHeader& header, int rank) {
+void check_range(const device_abi::LaunchHeader& header, int rank) {
   std::int64_t items = 1;
   for (int axis = 0; axis < rank; ++axis) {
     const std::int64_t extent = header.extent[axis];
@@ -77,8 +77,8 @@ std::span<const std::byte> bind_arguments(const LaunchCommand& command, std::siz
                                           std::span<std::byte> storage,
                                           std::uint64_t (*address_of)(const Location&)) {
   const std::size_t bytes = command.arguments.size();
-  if (command.entry >= entries || command.rank < 0 || command.rank > abi::kMaxRank ||
-      bytes < sizeof(abi::LaunchHeader) || bytes > kMaxArgumentBytes) {
+  if (command.entry >= entries || command.rank < 0 || command.rank > device_abi::kMaxRank ||
+      bytes < sizeof(device_abi::LaunchHeader) || bytes > kMaxArgumentBytes) {
     fail(ErrorCode::invalid_argument,
          "cannot launch entry {} of {} with rank {} and {} bytes of arguments", command.entry,
          entries, command.rank, bytes);
@@ -96,8 +96,8 @@ std::span<const std::byte> bind_arguments(const LaunchCommand& command, std::siz
   return storage.first(bytes);
 }
 
-abi::LaunchHeader header_of(std::span<const std::byte> arguments) {
-  abi::LaunchHeader header{};
+device_abi::LaunchHeader header_of(std::span<const std::byte> arguments) {
+  device_abi::LaunchHeader header{};
   std::memcpy(&header, arguments.data(), sizeof header);
   return header;
 }

@@ -37,6 +37,6 @@ std::span<const std::byte> bind_arguments(const LaunchCommand& command, std::siz
                                           std::span<std::byte> storage,
                                           std::uint64_t (*address_of)(const Location&));
 
-abi::LaunchHeader header_of(std::span<const std::byte> arguments);
+device_abi::LaunchHeader header_of(std::span<const std::byte> arguments);
 
 }  // namespace kiln::gpu

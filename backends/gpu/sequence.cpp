@@ -20,7 +20,7 @@ Sequence::Sequence(Context& context, std::span<const Command> commands) : contex
   for (const Command& command : commands) {
     if (const auto* launch = std::get_if<LaunchCommand>(&command)) {
       bytes += room_for(*launch);
-      all_by_value = all_by_value && abi::passes_by_value(launch->arguments.size());
+      all_by_value = all_by_value && device_abi::passes_by_value(launch->arguments.size());
     }
   }
   arguments_.resize(bytes);
@@ -30,7 +30,7 @@ Sequence::Sequence(Context& context, std::span<const Command> commands) : contex
   for (const Command& command : commands) {
     if (const auto* launch = std::get_if<LaunchCommand>(&command)) {
       Launch resolved = resolve(*launch, std::span(arguments_).subspan(offset));
-      if (!abi::passes_by_value(launch->arguments.size())) {
+      if (!device_abi::passes_by_value(launch->arguments.size())) {
         resolved.device_arguments = static_cast<std::byte*>(device_arguments_.get()) + offset;
       }
       steps_.emplace_back(resolved);

@@ -48,7 +48,7 @@ Handle Uploader::place_arguments(std::span<const std::byte> arguments) {
     block_ = context_.allocate(kMaxArgumentBytes, MemoryKind::device);
   }
   // Kernels take the header, which differs for every launch, from their parameter.
-  const std::span slots = arguments.subspan(sizeof(abi::LaunchHeader));
+  const std::span slots = arguments.subspan(sizeof(device_abi::LaunchHeader));
   if (!std::ranges::equal(slots, block_contents_)) {
     block_contents_.clear();
     upload(block_.get(), arguments);

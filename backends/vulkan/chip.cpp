@@ -74,14 +74,15 @@ std::vector<std::string> feature_names(const Features& features, const Propertie
   const auto add = [&](std::string_view name, VkBool32 present) {
     if (present != VK_FALSE) names.emplace_back(name);
   };
-  add(abi::kVulkanFloat64, features.core.features.shaderFloat64);
-  add(abi::kVulkanInt64Atomics, features.v12.shaderBufferInt64Atomics);
-  add(abi::kVulkanSharedInt64Atomics, features.v12.shaderSharedInt64Atomics);
-  add(abi::kVulkanStorage8, features.v12.storageBuffer8BitAccess);
-  add(abi::kVulkanStorage16, features.v11.storageBuffer16BitAccess);
-  add(abi::kVulkanFloat32AtomicAdd, features.atomic_float.shaderBufferFloat32AtomicAdd);
-  add(abi::kVulkanFloat64AtomicAdd, features.atomic_float.shaderBufferFloat64AtomicAdd);
-  add(abi::kVulkanSubgroups, subgroups ? features.v12.shaderSubgroupExtendedTypes : VK_FALSE);
+  add(device_abi::kVulkanFloat64, features.core.features.shaderFloat64);
+  add(device_abi::kVulkanInt64Atomics, features.v12.shaderBufferInt64Atomics);
+  add(device_abi::kVulkanSharedInt64Atomics, features.v12.shaderSharedInt64Atomics);
+  add(device_abi::kVulkanStorage8, features.v12.storageBuffer8BitAccess);
+  add(device_abi::kVulkanStorage16, features.v11.storageBuffer16BitAccess);
+  add(device_abi::kVulkanFloat32AtomicAdd, features.atomic_float.shaderBufferFloat32AtomicAdd);
+  add(device_abi::kVulkanFloat64AtomicAdd, features.atomic_float.shaderBufferFloat64AtomicAdd);
+  add(device_abi::kVulkanSubgroups,
+      subgroups ? features.v12.shaderSubgroupExtendedTypes : VK_FALSE);
   return names;
 }
 
@@ -102,18 +103,18 @@ QueueFamily choose_queues(const InstanceApi& api, VkPhysicalDevice handle) {
 }
 
 void choose_float_modes(Chip& chip, const VkPhysicalDeviceVulkan12Properties& offered) {
-  const auto choose = [&](bool abi::VulkanFloatModes::* mode, VkBool32 single, VkBool32 wide,
+  const auto choose = [&](bool device_abi::VulkanFloatModes::* mode, VkBool32 single, VkBool32 wide,
                           VkShaderFloatControlsIndependence independence) {
     if (independence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE && single != wide) return;
     chip.float32.*mode = single != VK_FALSE;
     chip.float64.*mode = wide != VK_FALSE;
   };
-  choose(&abi::VulkanFloatModes::keeps_special_values,
+  choose(&device_abi::VulkanFloatModes::keeps_special_values,
          offered.shaderSignedZeroInfNanPreserveFloat32,
          offered.shaderSignedZeroInfNanPreserveFloat64, VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL);
-  choose(&abi::VulkanFloatModes::keeps_subnormals, offered.shaderDenormPreserveFloat32,
+  choose(&device_abi::VulkanFloatModes::keeps_subnormals, offered.shaderDenormPreserveFloat32,
          offered.shaderDenormPreserveFloat64, offered.denormBehaviorIndependence);
-  choose(&abi::VulkanFloatModes::rounds_to_nearest, offered.shaderRoundingModeRTEFloat32,
+  choose(&device_abi::VulkanFloatModes::rounds_to_nearest, offered.shaderRoundingModeRTEFloat32,
          offered.shaderRoundingModeRTEFloat64, offered.roundingModeIndependence);
 }
 
@@ -142,8 +143,9 @@ std::string missing_essentials(const Chip& chip) {
 
 int preference_of(const Chip& chip) {
   if (chip.software) return kSoftwarePreference;
-  for (const std::string_view feature : {abi::kVulkanFloat64, abi::kVulkanInt64Atomics,
-                                         abi::kVulkanStorage8, abi::kVulkanStorage16}) {
+  for (const std::string_view feature :
+       {device_abi::kVulkanFloat64, device_abi::kVulkanInt64Atomics, device_abi::kVulkanStorage8,
+        device_abi::kVulkanStorage16}) {
     if (!chip.has(feature)) return kIncompletePreference;
   }
   return chip.unified ? kIntegratedPreference : kDiscretePreference;
@@ -188,7 +190,7 @@ Chip describe(const InstanceApi& api, VkPhysicalDevice handle) {
   if (chip.software) info.name += " [software]";
   info.driver = fmt::format("{} {}, Vulkan {}", properties.v12.driverName,
                             properties.v12.driverInfo, version_text(core.apiVersion));
-  info.targets = {std::string(abi::kVulkanTarget)};
+  info.targets = {std::string(device_abi::kVulkanTarget)};
   info.features = feature_names(chip.features, properties);
   info.kernels_reach_staging = true;
   info.memory_bytes = tensor_memory_bytes(chip);

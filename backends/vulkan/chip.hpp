@@ -47,13 +47,13 @@ struct Chip {
   bool software = false;
   std::uint32_t subgroup_threads = 1;
   bool unified = false;           ///< It has no memory but the host's.
-  bool speculates_loads = false;  ///< See abi::kVulkanVaryLoads.
+  bool speculates_loads = false;  ///< See device_abi::kVulkanVaryLoads.
   Features features;              ///< Those to enable.
   QueueFamily queues;
   VkPhysicalDeviceLimits limits{};
   VkPhysicalDeviceMemoryProperties memory{};
-  abi::VulkanFloatModes float32;
-  abi::VulkanFloatModes float64;
+  device_abi::VulkanFloatModes float32;
+  device_abi::VulkanFloatModes float64;
 
   bool has(std::string_view feature) const;
 };

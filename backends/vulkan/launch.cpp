@@ -10,7 +10,7 @@
 namespace kiln::vulkan {
 namespace {
 
-constexpr std::size_t kArgumentsOffset = offsetof(abi::GpuLaunch, header);
+constexpr std::size_t kArgumentsOffset = offsetof(device_abi::GpuLaunch, header);
 
 // Vulkan does not say how many workgroups run at once. These fill the largest GPUs.
 constexpr std::uint32_t kReductionBlocks = 1024;
@@ -21,7 +21,7 @@ constexpr std::uint32_t kRowThreads = 32;
 
 std::uint32_t block_threads(const VkPhysicalDeviceLimits& limits) {
   return std::bit_floor(
-      std::min({abi::kGpuMaxBlockThreads, limits.maxComputeWorkGroupInvocations,
+      std::min({device_abi::kGpuMaxBlockThreads, limits.maxComputeWorkGroupInvocations,
                 limits.maxComputeWorkGroupSize[0], limits.maxComputeWorkGroupSize[1]}));
 }
 
@@ -36,16 +36,16 @@ gpu::Occupancy occupancy_of(const Chip& chip, const Entry& entry, const VulkanBu
       blocks * (entry.group_items != 0 ? entry.group_items : occupancy.block_threads);
   if (entry.partial_bytes == 0) return occupancy;
   occupancy.max_blocks = blocks;
-  if (!chip.has(abi::kVulkanLongLoops)) {
+  if (!chip.has(device_abi::kVulkanLongLoops)) {
     // Variants differ in their loops, and the order of a repeatable sum must not.
-    occupancy.max_steps = build.item_loops || repeatable ? 1 : abi::kVulkanMaxCappedSteps;
+    occupancy.max_steps = build.item_loops || repeatable ? 1 : device_abi::kVulkanMaxCappedSteps;
   }
   if (chip.software && occupancy.max_steps != 1) occupancy.max_steps = kSoftwareSteps;
   return occupancy;
 }
 
 // Each shape of workgroup costs a compile, so a range of one axis always has the same.
-gpu::Pieces pieces_of(const Chip& chip, const abi::LaunchHeader& range,
+gpu::Pieces pieces_of(const Chip& chip, const device_abi::LaunchHeader& range,
                       const LaunchCommand& command, const gpu::Occupancy& occupancy) {
   const int rank = command.rank;
   const std::uint32_t* grid = chip.limits.maxComputeWorkGroupCount;
@@ -66,7 +66,7 @@ LoadedImage& image_of(const LaunchCommand& command) {
   return *std::bit_cast<LoadedImage*>(command.image);
 }
 
-std::uint64_t items_in(const abi::LaunchHeader& range) {
+std::uint64_t items_in(const device_abi::LaunchHeader& range) {
   std::uint64_t items = 1;
   for (const std::int64_t extent : range.extent) items *= extent;
   return items;
@@ -96,7 +96,8 @@ LoadedKernel& LoadedImage::kernel(std::size_t entry) {
                    occupancy_of(chip, facts, build, repeatable_)});
   if (repeatable_ && facts.partial_bytes != 0) {
     kernel->finish.emplace(context_, cache_, build.finish,
-                           facts.symbol + std::string(abi::kGpuFinishSuffix), build.fast_math);
+                           facts.symbol + std::string(device_abi::kGpuFinishSuffix),
+                           build.fast_math);
     kernel->partials = Allocation::make(
         context_, std::uint64_t{facts.partial_bytes} * kReductionBlocks, Purpose::tensors);
   }
@@ -116,7 +117,7 @@ Launch::Launch(const Chip& chip, const LaunchCommand& command, Parameter& parame
       kernel_(image_of(command).kernel(command.entry)),
       pieces_(pieces_of(chip, gpu::header_of(arguments_), command, kernel_.occupancy)) {}
 
-Invocation Launch::invoke(Shader& shader, const gpu::Dim3& block, abi::GpuLaunch launch,
+Invocation Launch::invoke(Shader& shader, const gpu::Dim3& block, device_abi::GpuLaunch launch,
                           CommandList& commands) {
   if (shader.reads_arguments()) launch.arguments = commands.place(arguments_);
   std::memcpy(parameter_.data(), &launch, sizeof launch);
@@ -126,8 +127,8 @@ Invocation Launch::invoke(Shader& shader, const gpu::Dim3& block, abi::GpuLaunch
 // Both invocations come first, so that a failure to make either leaves nothing queued.
 bool Launch::add_piece(CommandList& commands) {
   const gpu::Dim3 grid = pieces_.grid();
-  abi::GpuLaunch launch{.partials = kernel_.partials ? kernel_.partials->address() : 0,
-                        .header = pieces_.header()};
+  device_abi::GpuLaunch launch{.partials = kernel_.partials ? kernel_.partials->address() : 0,
+                               .header = pieces_.header()};
   const Invocation items = invoke(kernel_.shader, pieces_.block(), launch, commands);
   std::optional<Invocation> finish;
   if (kernel_.finish) {

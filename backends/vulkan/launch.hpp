@@ -50,7 +50,7 @@ class Launch {
   bool add_piece(CommandList& commands);
 
  private:
-  Invocation invoke(Shader& shader, const gpu::Dim3& block, abi::GpuLaunch launch,
+  Invocation invoke(Shader& shader, const gpu::Dim3& block, device_abi::GpuLaunch launch,
                     CommandList& commands);
 
   Parameter& parameter_;

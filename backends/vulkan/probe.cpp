@@ -56,8 +56,9 @@ Samples run(Context& context, Samples samples) {
   const std::unique_ptr<Allocation> memory = Allocation::make(context, bytes, Purpose::staging);
   std::memcpy(memory->host(), samples.data(), bytes);
   const CacheFolder no_cache({.enabled = false});
-  Shader shader(context, no_cache, make_probe_shader(context.chip().has(abi::kVulkanFloat64)),
-                kProbeEntryPoint, /*fast_math=*/false);
+  Shader shader(context, no_cache,
+                make_probe_shader(context.chip().has(device_abi::kVulkanFloat64)), kProbeEntryPoint,
+                /*fast_math=*/false);
   const auto parameter = std::bit_cast<std::array<std::uint32_t, 2>>(memory->address());
   Stream stream(context);
   stream.commands().dispatch(shader.invoke({kProbeBlockThreads}, parameter),
@@ -81,7 +82,7 @@ bool has_long_loops(const Chip& chip, std::uint32_t final_state) {
 
 template <class Float>
 void judge(const Samples& before, const Samples& after, ProbeOperands<Float> ProbeSample::* width,
-           const abi::VulkanFloatFeatures& names, std::vector<std::string>& features) {
+           const device_abi::VulkanFloatFeatures& names, std::vector<std::string>& features) {
   bool fused = true;
   bool exact = true;
   for (std::uint32_t sample = 0; sample + 1 < kSamples; ++sample) {
@@ -102,10 +103,11 @@ std::vector<std::string> probe(Context& context) {
   const Samples before = draw_samples();
   const Samples after = run(context, before);
   std::vector<std::string> features;
-  if (has_long_loops(chip, after.front().state)) features.emplace_back(abi::kVulkanLongLoops);
-  judge(before, after, &ProbeSample::single, abi::kVulkanSingle, features);
-  if (chip.has(abi::kVulkanFloat64)) {
-    judge(before, after, &ProbeSample::wide, abi::kVulkanDouble, features);
+  if (has_long_loops(chip, after.front().state))
+    features.emplace_back(device_abi::kVulkanLongLoops);
+  judge(before, after, &ProbeSample::single, device_abi::kVulkanSingle, features);
+  if (chip.has(device_abi::kVulkanFloat64)) {
+    judge(before, after, &ProbeSample::wide, device_abi::kVulkanDouble, features);
   }
   return features;
 }

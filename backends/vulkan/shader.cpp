@@ -19,7 +19,7 @@ std::unique_ptr<Allocation> place_tables(Context& context, const VulkanShader& c
 }
 
 Owned<VkPipelineLayout> create_layout(Context& context) {
-  const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, abi::kVulkanPushBytes};
+  const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, device_abi::kVulkanPushBytes};
   const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                         .pushConstantRangeCount = 1,
                                         .pPushConstantRanges = &range};
@@ -54,9 +54,9 @@ Invocation Shader::invoke(const gpu::Dim3& block, std::span<const Word> paramete
   const std::uint64_t tables = tables_ ? tables_->address() : 0;
   for (const Word word : pushed_) {
     invocation.pushed[invocation.pushed_words++] =
-        word < abi::kVulkanTablesWord
+        word < device_abi::kVulkanTablesWord
             ? parameter[word]
-            : static_cast<Word>(tables >> (32U * (word - abi::kVulkanTablesWord)));
+            : static_cast<Word>(tables >> (32U * (word - device_abi::kVulkanTablesWord)));
   }
   return invocation;
 }
@@ -89,7 +89,7 @@ VkPipeline Shader::pipeline_for(const Shape& shape) {
 
 Owned<VkPipeline> Shader::compile(const Shape& shape, VkPipelineCache driver_cache) const {
   constexpr std::array<VkSpecializationMapEntry, 4> kEntries{
-      {{0, 0, 4}, {1, 4, 4}, {2, 8, 4}, {abi::kVulkanVaryLoads, 12, 4}}};
+      {{0, 0, 4}, {1, 4, 4}, {2, 8, 4}, {device_abi::kVulkanVaryLoads, 12, 4}}};
   const std::array words{shape[0], shape[1], shape[2], context_.chip().speculates_loads ? 1U : 0U};
   const VkSpecializationInfo constants{kEntries.size(), kEntries.data(), sizeof words,
                                        words.data()};

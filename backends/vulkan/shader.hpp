@@ -19,7 +19,7 @@ namespace kiln::vulkan {
 struct Invocation {
   VkPipeline pipeline = VK_NULL_HANDLE;
   VkPipelineLayout layout = VK_NULL_HANDLE;
-  std::array<std::uint32_t, abi::kVulkanPushBytes / sizeof(std::uint32_t)> pushed{};
+  std::array<std::uint32_t, device_abi::kVulkanPushBytes / sizeof(std::uint32_t)> pushed{};
   std::uint32_t pushed_words = 0;
 };
 

@@ -38,7 +38,8 @@ class AmdgpuShim final : public GpuShim {
  public:
   explicit AmdgpuShim(const Target& target)
       : isa_(llvm::AMDGPU::getIsaVersion(target.name)),
-        version_(llvm::is_contained(target.features, abi::kAmdCodeObject5Feature) ? 500 : 400) {}
+        version_(llvm::is_contained(target.features, device_abi::kAmdCodeObject5Feature) ? 500
+                                                                                         : 400) {}
 
   unsigned code_object_version() const { return version_; }
   bool has_wide_waves() const { return isa_.Major < kFirstWithNarrowWaves; }
@@ -48,7 +49,7 @@ class AmdgpuShim final : public GpuShim {
     if (isa_.Major < kFirstWithShuffles) return 1;  // Each thread then goes through shared memory.
     return has_wide_waves() ? 64 : 32;
   }
-  std::uint64_t max_shared_bytes() const override { return abi::kAmdMaxSharedBytes; }
+  std::uint64_t max_shared_bytes() const override { return device_abi::kAmdMaxSharedBytes; }
   llvm::SyncScope::ID device_scope(llvm::LLVMContext& context) const override {
     return context.getOrInsertSyncScopeID("agent");
   }

@@ -29,7 +29,7 @@ struct Output {
 
 struct AccessPattern {
   std::vector<Output> outputs;
-  /// As in abi::CpuEntry.
+  /// As in device_abi::CpuEntry.
   std::uint32_t stencil_axis = 0;
   std::uint32_t stencil_bytes = 0;
   /// For each view of a stencil, the made-up address of the load that meets its data first.

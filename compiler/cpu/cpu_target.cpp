@@ -33,7 +33,8 @@ int level_of(const Target& target) {
 bool is_this_processor(const Target& target) {
   const platform::HostCpu& host = platform::host_cpu();
   return level_of(target) == host.level &&
-         llvm::is_contained(target.features, std::string(abi::kCpuModelFeature) + host.fingerprint);
+         llvm::is_contained(target.features,
+                            std::string(device_abi::kCpuModelFeature) + host.fingerprint);
 }
 
 std::unique_ptr<llvm::TargetMachine> machine_for(const Target& target, bool optimise) {

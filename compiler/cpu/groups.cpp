@@ -85,10 +85,10 @@ class GroupLoop {
   }
 
   void allocate() {
-    if (shared_array_bytes(signature_) > abi::kCpuMaxSharedBytes) {
+    if (shared_array_bytes(signature_) > device_abi::kCpuMaxSharedBytes) {
       fail(ErrorCode::unsupported, "{}, and the limit on a CPU is {}",
            describe_shared_need(signature_, shared_array_bytes(signature_)),
-           abi::kCpuMaxSharedBytes);
+           device_abi::kCpuMaxSharedBytes);
     }
     for (const std::uint64_t bytes : signature_.shared_bytes) {
       shared_.push_back(add_array(builder_.getInt8Ty(), bytes, llvm::Align(kFrameAlignment)));
@@ -99,11 +99,11 @@ class GroupLoop {
       variables_.push_back(add_array(variable.type, count, variable.alignment));
       bytes += count * function_->getDataLayout().getTypeAllocSize(variable.type);
     }
-    if (bytes > abi::kCpuMaxKeptBytes) {
+    if (bytes > device_abi::kCpuMaxKeptBytes) {
       fail(ErrorCode::unsupported,
            "a group of kernel '{}' keeps {} bytes of locals across its barriers, and the limit on "
            "a CPU is {}",
-           signature_.name, bytes, abi::kCpuMaxKeptBytes);
+           signature_.name, bytes, device_abi::kCpuMaxKeptBytes);
     }
   }
 

@@ -14,7 +14,7 @@ inline constexpr std::uint32_t kSlowInstruction = 20;
 inline constexpr std::uint32_t kAssumedTrips = 4;
 
 struct ItemCost {
-  std::uint32_t instructions = 0;  ///< As abi::CpuEntry::item_cost.
+  std::uint32_t instructions = 0;  ///< As device_abi::CpuEntry::item_cost.
   std::uint32_t float_operations = 0;
   bool has_loops = false;
 };

@@ -25,8 +25,8 @@ using llvm::Value;
 bool is_shared_answer(const llvm::CallInst& mark, const FieldWords& field) {
   const auto* query = llvm::dyn_cast<llvm::ConstantInt>(mark.getArgOperand(mark::kQuery));
   if (query == nullptr || field.has_lists()) return false;
-  return query->equalsInt(static_cast<int>(abi::CellQuery::inside)) ||
-         (query->equalsInt(static_cast<int>(abi::CellQuery::active)) &&
+  return query->equalsInt(static_cast<int>(device_abi::CellQuery::inside)) ||
+         (query->equalsInt(static_cast<int>(device_abi::CellQuery::active)) &&
           field.leaf().kind == LevelKind::dense);
 }
 
@@ -68,7 +68,8 @@ class AccessFinder {
 
  private:
   std::optional<std::int64_t> offset_along(const llvm::CallInst& call, int axis) {
-    Value* coordinate = call.getArgOperand(mark::kCoordinates + abi::kMaxRank - box_.rank() + axis);
+    Value* coordinate =
+        call.getArgOperand(mark::kCoordinates + device_abi::kMaxRank - box_.rank() + axis);
     const llvm::SCEV* reached = evolution_.getSCEV(coordinate);
     const llvm::SCEV* own = evolution_.getSCEV(item_.getArg(axis));
     const llvm::SCEV* difference = evolution_.getMinusSCEV(reached, own);

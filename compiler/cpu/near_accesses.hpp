@@ -9,7 +9,7 @@ namespace kiln::compiler {
 struct NearAccess {
   llvm::CallInst* mark;
   NearCells::Neighbour first;
-  std::array<std::int64_t, abi::kMaxRank> rest{};
+  std::array<std::int64_t, device_abi::kMaxRank> rest{};
 };
 
 std::vector<NearAccess> find_near_accesses(llvm::Function& item, const Signature& signature,

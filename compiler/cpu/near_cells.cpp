@@ -21,7 +21,7 @@ using Neighbour = NearCells::Neighbour;
 
 constexpr const char* kBoxMark = "kiln.box";
 constexpr std::size_t kMostNeighbours = 256;
-// A neighbour's offset from its field's base, and then its answer to each abi::CellQuery.
+// A neighbour's offset from its field's base, and then its answer to each device_abi::CellQuery.
 constexpr unsigned kNeighbourParameters = 3;
 
 // The place along each axis of a box's item.
@@ -39,7 +39,7 @@ std::vector<Value*> places_of(llvm::IRBuilder<>& builder, Value* item, const Sha
 // The boxes that it can lie in.
 void list_neighbours(const NearAccess& access, Neighbour at, int axis,
                      std::vector<Neighbour>& all) {
-  if (axis == abi::kMaxRank) {
+  if (axis == device_abi::kMaxRank) {
     if (!llvm::is_contained(all, at)) all.push_back(at);
     return;
   }
@@ -198,13 +198,13 @@ class Rewriter {
 std::array<Value*, kNeighbourParameters> emit_walk(llvm::IRBuilder<>& builder,
                                                    const FieldWords& field, Value* base,
                                                    Value* places, std::vector<Value*> cell) {
-  const std::size_t first_axis = abi::kMaxRank - cell.size();
+  const std::size_t first_axis = device_abi::kMaxRank - cell.size();
   const auto number = [&](std::uint64_t value) { return builder.getInt64(value); };
   const auto nodes = [&](std::uint32_t pool) {
-    return builder.CreateLoad(
-        builder.getInt64Ty(),
-        at_offset(builder, places,
-                  (pool * sizeof(abi::PoolPlaces)) + offsetof(abi::PoolPlaces, nodes)));
+    return builder.CreateLoad(builder.getInt64Ty(),
+                              at_offset(builder, places,
+                                        (pool * sizeof(device_abi::PoolPlaces)) +
+                                            offsetof(device_abi::PoolPlaces, nodes)));
   };
   const auto word = [&](Value* start, Value* index) {
     Value* address =
@@ -224,7 +224,7 @@ std::array<Value*, kNeighbourParameters> emit_walk(llvm::IRBuilder<>& builder,
   Value* node = nodes(0);
   Value* index = number(0);
   for (std::uint32_t depth = 0; depth < field.layout().depth; ++depth) {
-    const abi::FieldLevel level = field.level(depth);
+    const device_abi::FieldLevel level = field.level(depth);
     for (const auto [axis, along] : llvm::enumerate(cell)) {
       Value* span = number(level.span[first_axis + axis]);
       index = builder.CreateAdd(builder.CreateMul(index, number(level.extent[first_axis + axis])),

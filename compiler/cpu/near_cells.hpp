@@ -24,7 +24,7 @@ class NearCells {
   struct Neighbour {
     unsigned base = 0;  ///< The position of the field among the item's parameters.
     const Assumptions* field = nullptr;
-    std::array<std::int64_t, abi::kMaxRank> steps{};
+    std::array<std::int64_t, device_abi::kMaxRank> steps{};
 
     friend bool operator==(const Neighbour&, const Neighbour&) = default;
   };

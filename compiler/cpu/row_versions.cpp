@@ -31,7 +31,7 @@ class Dispatcher : public llvm::IRBuilder<> {
 
   BasicBlock* new_block() { return BasicBlock::Create(getContext(), "", function); }
 
-  Value* mode_has(abi::CpuMode bits) {
+  Value* mode_has(device_abi::CpuMode bits) {
     return CreateICmpEQ(CreateAnd(arguments.back(), bits), getInt64(bits));
   }
 
@@ -57,8 +57,8 @@ class Dispatcher : public llvm::IRBuilder<> {
 };
 
 // A copy of the item for modes that have the bits of `set` and lack those of `clear`.
-llvm::Function& assume_mode(llvm::Function& item, abi::CpuMode set, abi::CpuMode clear,
-                            const CpuTools& tools) {
+llvm::Function& assume_mode(llvm::Function& item, device_abi::CpuMode set,
+                            device_abi::CpuMode clear, const CpuTools& tools) {
   llvm::ValueToValueMapTy copies;
   llvm::Function& copy = *llvm::CloneFunction(&item, copies);
   for (llvm::User* user : llvm::make_early_inc_range(copy.getArg(copy.arg_size() - 1)->users())) {
@@ -141,7 +141,7 @@ llvm::Function* stream_whole_lines(const Row& plain, const Row& streamed, llvm::
   Value* head = items_before_line(address, output.step_bytes, row);
   Value* whole = row.CreateAnd(row.CreateSub(row.CreateSub(end, begin), head), ~(grain - 1));
   Value* streams =
-      row.CreateAnd(row.mode_has(abi::kStream), row.CreateICmpSGT(whole, row.getInt64(0)));
+      row.CreateAnd(row.mode_has(device_abi::kStream), row.CreateICmpSGT(whole, row.getInt64(0)));
   Value* lines_begin = row.CreateSelect(streams, row.CreateAdd(begin, head), end);
   Value* lines_end = row.CreateSelect(streams, row.CreateAdd(lines_begin, whole), end);
 
@@ -196,18 +196,18 @@ Row add_scatter_row(llvm::Function& item, const Signature& signature, const Scat
       plan.accumulations * kSlowInstruction * (cost.has_loops ? kAssumedTrips : 1);
   const int lanes = tools.options.lanes;
   if (tools.sandboxed) {
-    return add_finished_row(assume_mode(item, plan.all_views() | abi::kAlone, 0, tools), signature,
-                            pattern, lanes, tools);
+    return add_finished_row(assume_mode(item, plan.all_views() | device_abi::kAlone, 0, tools),
+                            signature, pattern, lanes, tools);
   }
   if (plan.views.empty() || tools.options.debug || accumulating * kLeastShare < cost.instructions ||
       llvm::any_of(lay_out_arguments(signature).slots, std::mem_fn(&Slot::is_reduction))) {
     return add_finished_row(item, signature, pattern, lanes, tools);
   }
-  const abi::CpuMode all = plan.all_views();
+  const device_abi::CpuMode all = plan.all_views();
   Row row = add_finished_row(assume_mode(item, all, 0, tools), signature, pattern, lanes, tools);
   const Row shared = add_finished_row(
-      assume_mode(item, 0, abi::kAlone | (plan.views.size() == 1 ? all : 0), tools), signature,
-      pattern, lanes == 0 && !cost.has_loops ? 1 : lanes, tools);
+      assume_mode(item, 0, device_abi::kAlone | (plan.views.size() == 1 ? all : 0), tools),
+      signature, pattern, lanes == 0 && !cost.has_loops ? 1 : lanes, tools);
   if (shared.lanes != row.lanes) {
     row.notes.push_back(
         fmt::format("lanes in a launch whose threads need atomics: {}", shared.lanes));

@@ -10,7 +10,8 @@
 
 namespace kiln::compiler {
 
-/// Moves the item's code into a function that also takes an abi::CpuMode, as its last parameter.
+/// Moves the item's code into a function that also takes an device_abi::CpuMode, as its last
+/// parameter.
 llvm::Function* add_mode_parameter(llvm::Function& item);
 
 /// For an item that has been through plan_scatter.
@@ -18,8 +19,8 @@ Row add_scatter_row(llvm::Function& item, const Signature& signature, const Scat
                     const AccessPattern& pattern, const ItemCost& cost, const CpuTools& tools);
 
 /// Gives `row` a second version, which writes whole cache lines of the outputs past the caches
-/// under abi::kStream, if the item waits on memory more than it computes. Returns the bytes that
-/// each item then streams, or 0.
+/// under device_abi::kStream, if the item waits on memory more than it computes. Returns the bytes
+/// that each item then streams, or 0.
 std::uint32_t add_streaming(Row& row, llvm::Function& item, const Signature& signature,
                             const AccessPattern& pattern, const ItemCost& cost,
                             const CpuTools& tools);

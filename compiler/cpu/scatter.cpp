@@ -15,7 +15,7 @@
 namespace kiln::compiler {
 namespace {
 
-using abi::Accumulation;
+using device_abi::Accumulation;
 using llvm::AtomicRMWInst;
 using llvm::Instruction;
 
@@ -120,18 +120,18 @@ class ViewUses {
 
 // Updates that can all run where the last one does, and so share a branch.
 struct Group {
-  abi::CpuMode bit;
+  device_abi::CpuMode bit;
   std::vector<Instruction*> updates;
 };
 
-std::vector<Group> find_groups(llvm::Function& item,
-                               const llvm::DenseMap<const Instruction*, abi::CpuMode>& bits) {
+std::vector<Group> find_groups(
+    llvm::Function& item, const llvm::DenseMap<const Instruction*, device_abi::CpuMode>& bits) {
   std::vector<Group> groups;
   for (llvm::BasicBlock& block : item) {
     bool open = false;
     for (Instruction& instruction : block) {
       if (is_update(instruction)) {
-        const abi::CpuMode bit = bits.lookup_or(&instruction, abi::kAlone);
+        const device_abi::CpuMode bit = bits.lookup_or(&instruction, device_abi::kAlone);
         if (!open || groups.back().bit != bit) groups.push_back({bit, {}});
         groups.back().updates.push_back(&instruction);
         open = instruction.use_empty();
@@ -194,7 +194,7 @@ ScatterPlan plan_scatter(llvm::ArrayRef<llvm::Function*> pieces, const Signature
   });
   if (!plan.has_atomics) return plan;
 
-  llvm::DenseMap<const Instruction*, abi::CpuMode> bits;
+  llvm::DenseMap<const Instruction*, device_abi::CpuMode> bits;
   const llvm::DominatorTree dominators(*pieces.front());
   const auto is_always_made = [&](const Instruction* update) {
     return pieces.size() > 1 || is_certain(*update, dominators);  // For pieces, it is a guess.
@@ -210,7 +210,7 @@ ScatterPlan plan_scatter(llvm::ArrayRef<llvm::Function*> pieces, const Signature
     const char* obstacle = uses.obstacle();
     if (obstacle == nullptr && !(slot.writable && assumptions_of(variant, i).unaliased)) {
       obstacle = "another argument may overlap it";
-    } else if (obstacle == nullptr && plan.views.size() == abi::kMaxAccumulatedViews) {
+    } else if (obstacle == nullptr && plan.views.size() == device_abi::kMaxAccumulatedViews) {
       obstacle = "too many other views have copies";
     }
     if (obstacle != nullptr) {
@@ -224,7 +224,7 @@ ScatterPlan plan_scatter(llvm::ArrayRef<llvm::Function*> pieces, const Signature
         slot.path));
     const AtomicRMWInst& first = *uses.accumulations().front();
     for (const AtomicRMWInst* update : uses.accumulations()) {
-      bits[update] = abi::CpuMode{1} << plan.views.size();
+      bits[update] = device_abi::CpuMode{1} << plan.views.size();
     }
     plan.views.push_back(
         {.offset = slot.offset,

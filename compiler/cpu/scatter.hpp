@@ -18,16 +18,16 @@ namespace kiln::compiler {
 
 struct ScatterPlan {
   /// The views that threads can have private copies of, in the order of their bits in a mode.
-  std::vector<abi::AccumulatedView> views;
+  std::vector<device_abi::AccumulatedView> views;
   std::uint32_t accumulations = 0;  ///< How many of the item's atomics update them.
   bool has_atomics = false;
   std::vector<std::string> notes;
 
-  abi::CpuMode all_views() const { return (abi::CpuMode{1} << views.size()) - 1; }
+  device_abi::CpuMode all_views() const { return (device_abi::CpuMode{1} << views.size()) - 1; }
 };
 
-/// Makes each atomic update branch on the item's last parameter, an abi::CpuMode, to a twin whose
-/// scope is a single thread. `pieces` has the item, or the pieces that it was cut into.
+/// Makes each atomic update branch on the item's last parameter, an device_abi::CpuMode, to a twin
+/// whose scope is a single thread. `pieces` has the item, or the pieces that it was cut into.
 ScatterPlan plan_scatter(llvm::ArrayRef<llvm::Function*> pieces, const Signature& signature,
                          const Variant& variant);
 

@@ -119,26 +119,26 @@ class WrapperBuilder {
     entry_.group_items = static_cast<std::uint32_t>(signature_.group.count());
     entry_.shared_bytes = shared_array_bytes(signature_);
     const std::uint32_t items = entry_.variant.listed ? 1 : entry_.group_items;
-    for (abi::AccumulatedView& view : scatter_.views) view.certain_updates *= items;
+    for (device_abi::AccumulatedView& view : scatter_.views) view.certain_updates *= items;
     groups.cost.instructions = llvm::SaturatingMultiply(groups.cost.instructions, items);
     return groups.cost;
   }
 
   llvm::Constant* list_accumulated_views() {
-    static_assert(std::has_unique_object_representations_v<abi::AccumulatedView>);
+    static_assert(std::has_unique_object_representations_v<device_abi::AccumulatedView>);
     if (scatter_.views.empty()) return llvm::ConstantPointerNull::get(builder_.getPtrTy());
     llvm::Constant* bytes = llvm::ConstantDataArray::get(
         module_.getContext(),
         llvm::ArrayRef(reinterpret_cast<const std::uint8_t*>(scatter_.views.data()),
-                       scatter_.views.size() * sizeof(abi::AccumulatedView)));
+                       scatter_.views.size() * sizeof(device_abi::AccumulatedView)));
     auto* list = new llvm::GlobalVariable(module_, bytes->getType(), true,
                                           llvm::GlobalValue::PrivateLinkage, bytes);
-    list->setAlignment(llvm::Align::Of<abi::AccumulatedView>());
+    list->setAlignment(llvm::Align::Of<device_abi::AccumulatedView>());
     return list;
   }
 
   // Calls `emit` for code that runs if the mode has `bit`.
-  void emit_under(Value* mode, abi::CpuMode bit, llvm::function_ref<void()> emit) {
+  void emit_under(Value* mode, device_abi::CpuMode bit, llvm::function_ref<void()> emit) {
     BasicBlock* then = new_block("then");
     BasicBlock* after = new_block("after");
     builder_.CreateCondBr(builder_.CreateIsNull(builder_.CreateAnd(mode, bit)), after, then);
@@ -329,7 +329,7 @@ class WrapperBuilder {
       builder_.CreateMemCpy(to, llvm::Align(kWord), from, llvm::Align(kWord), partial_bytes_);
     };
     if (!reductions_.empty()) {
-      emit_under(mode, abi::kResume, [&] { copy_partial(accumulators, partial); });
+      emit_under(mode, device_abi::kResume, [&] { copy_partial(accumulators, partial); });
     }
 
     std::vector<Value*> arguments{run->getArg(0), run->getArg(1), run->getArg(2)};
@@ -350,7 +350,7 @@ class WrapperBuilder {
       builder_.CreateCall(module_.getOrInsertFunction("llvm.x86.sse.sfence", builder_.getVoidTy()));
     };
     if (always_streams_) fence();
-    if (streamed_bytes_ != 0) emit_under(mode, abi::kStream, fence);
+    if (streamed_bytes_ != 0) emit_under(mode, device_abi::kStream, fence);
     builder_.CreateRetVoid();
     return run;
   }

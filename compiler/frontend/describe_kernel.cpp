@@ -227,7 +227,7 @@ class Describer {
       const ElementType inner = element(type_argument(*instance));
       Shape shape{number_argument(*instance, 1)};
       if (vec == nullptr) shape.push_back(number_argument(*instance, 2));
-      if (inner.shape.rank() + shape.rank() > abi::kMaxRank) {
+      if (inner.shape.rank() + shape.rank() > device_abi::kMaxRank) {
         complain(quoted(type) + " has too many axes");
         return {};
       }

@@ -18,7 +18,7 @@ class Parser {
     bool more = !peek().empty() && peek() != "-";
     if (accept("Index")) {
       expect("<");
-      parsed.index_rank = number(1, abi::kMaxRank);
+      parsed.index_rank = number(1, device_abi::kMaxRank);
       expect(">");
       if (is_word(peek())) take();
       more = accept(",");
@@ -110,7 +110,7 @@ class Parser {
     } else if (parsed.kind == ParameterKind::view) {
       parsed.writable = !accept("const");
       parsed.element = element();
-      parsed.rank = accept(",") ? number(0, abi::kMaxRank) : 1;
+      parsed.rank = accept(",") ? number(0, device_abi::kMaxRank) : 1;
     } else {
       parsed.writable = true;
       parsed.element = element();

@@ -46,7 +46,7 @@ void narrow_offsets(llvm::Argument& data) {
       continue;
     }
     llvm::IRBuilder<> builder(address);
-    Value* offset = in_32_bits(builder, address->getOperand(1), abi::kMaxRank + 2);
+    Value* offset = in_32_bits(builder, address->getOperand(1), device_abi::kMaxRank + 2);
     // An address that is only a step on the way may lie before the view.
     const bool is_accessed = llvm::all_of(address->users(), [&](const llvm::User* next) {
       return llvm::getLoadStorePointerOperand(next) == address;
@@ -61,7 +61,7 @@ class ReadOnlyMemory {
   ReadOnlyMemory(const llvm::Function& kernel, const Signature& signature, const Variant& variant)
       : kernel_(kernel) {
     const ArgumentLayout layout = lay_out_arguments(signature);
-    by_value_ = abi::passes_by_value(layout.size);
+    by_value_ = device_abi::passes_by_value(layout.size);
     for (std::size_t i = 0; i < layout.slots.size(); ++i) {
       const Slot& slot = layout.slots[i];
       const std::uint64_t offset = slot.offset + (by_value_ ? kHeaderOffset : 0);
@@ -96,7 +96,7 @@ class ReadOnlyMemory {
 
   bool is_block_in_memory(const Value* pointer) const {
     const auto [base, offset] = source_of(pointer);
-    return base == kernel_.getArg(0) && offset == offsetof(abi::GpuLaunch, arguments);
+    return base == kernel_.getArg(0) && offset == offsetof(device_abi::GpuLaunch, arguments);
   }
 
   const llvm::Function& kernel_;

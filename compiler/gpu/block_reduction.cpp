@@ -104,8 +104,8 @@ BlockReduction::BlockReduction(llvm::IRBuilder<>& builder, const GpuShim& shim)
     is_first_ = builder.CreateIsNull(thread);
   }
 
-  llvm::Type* row =
-      llvm::ArrayType::get(builder.getInt64Ty(), abi::kGpuMaxBlockThreads / shim.wave_threads());
+  llvm::Type* row = llvm::ArrayType::get(builder.getInt64Ty(),
+                                         device_abi::kGpuMaxBlockThreads / shim.wave_threads());
   llvm::Type* rows = llvm::ArrayType::get(row, 2);
   llvm::Function& kernel = *builder.GetInsertBlock()->getParent();
   totals_ =

@@ -18,7 +18,7 @@ llvm::GlobalVariable* SharedMemory::add(llvm::Function& kernel, std::uint64_t by
       *kernel.getParent(), type, false, llvm::GlobalValue::InternalLinkage,
       llvm::UndefValue::get(type), kernel.getName() + "_shared_" + std::to_string(bytes_), nullptr,
       llvm::GlobalValue::NotThreadLocal, kSharedSpace);
-  variable->setAlignment(llvm::Align(abi::kSharedAlignment));
+  variable->setAlignment(llvm::Align(device_abi::kSharedAlignment));
   bytes_ += bytes;
   return variable;
 }

@@ -16,7 +16,7 @@ inline constexpr unsigned kGlobalSpace = 1;
 inline constexpr unsigned kSharedSpace = 3;
 
 /// Within a kernel's parameter.
-inline constexpr std::uint64_t kHeaderOffset = offsetof(abi::GpuLaunch, header);
+inline constexpr std::uint64_t kHeaderOffset = offsetof(device_abi::GpuLaunch, header);
 
 /// What a thread can ask about its place along x, y or z.
 enum class Place : std::uint8_t {

@@ -181,17 +181,20 @@ class WrapperBuilder {
     return items;
   }
 
-  Parameter start_kernel(const std::string& name, unsigned threads = abi::kGpuMaxBlockThreads) {
-    const bool by_value = abi::passes_by_value(layout_.size);
-    const std::uint64_t bytes = by_value ? kHeaderOffset + layout_.size : sizeof(abi::GpuLaunch);
+  Parameter start_kernel(const std::string& name,
+                         unsigned threads = device_abi::kGpuMaxBlockThreads) {
+    const bool by_value = device_abi::passes_by_value(layout_.size);
+    const std::uint64_t bytes =
+        by_value ? kHeaderOffset + layout_.size : sizeof(device_abi::GpuLaunch);
     llvm::Function* kernel =
         shim_.start_kernel(builder_, module_, name,
                            llvm::ArrayType::get(builder_.getInt64Ty(), bytes / kWord), threads);
     kernel->setConvergent();
     Value* launch = builder_.CreateAddrSpaceCast(kernel->getArg(0), builder_.getPtrTy());
     Value* header = at_offset(builder_, launch, kHeaderOffset);
-    return {launch, header,
-            by_value ? header : block_at(launch).pointer(offsetof(abi::GpuLaunch, arguments))};
+    return {
+        launch, header,
+        by_value ? header : block_at(launch).pointer(offsetof(device_abi::GpuLaunch, arguments))};
   }
 
   // A plain load, which the nearest cache can serve: only failures of earlier launches must be
@@ -238,7 +241,7 @@ class WrapperBuilder {
 
   Value* partial_at(const Parameter& parameter, Value* number, const Reduction& reduction,
                     Value* component) {
-    Value* partials = block_at(parameter.launch).pointer(offsetof(abi::GpuLaunch, partials));
+    Value* partials = block_at(parameter.launch).pointer(offsetof(device_abi::GpuLaunch, partials));
     Value* partial = builder_.CreateInBoundsPtrAdd(
         partials, builder_.CreateMul(number, builder_.getInt64(partial_bytes_)));
     return builder_.CreateInBoundsPtrAdd(at_offset(builder_, partial, reduction.offset), component);
@@ -263,7 +266,7 @@ class WrapperBuilder {
 
   void publish(const Parameter& parameter, const Reduction& reduction, Value* component,
                Value* total) {
-    Value* partials = block_at(parameter.launch).word(offsetof(abi::GpuLaunch, partials));
+    Value* partials = block_at(parameter.launch).word(offsetof(device_abi::GpuLaunch, partials));
     emit_if(builder_, builder_.CreateIsNull(partials), [&] {
       combine_atomically(builder_, shim_, *reduction.slot,
                          target_of(parameter, *reduction.slot, component), total);
@@ -382,7 +385,8 @@ class WrapperBuilder {
   }
 
   void build_finish() {
-    const Parameter parameter = start_kernel(entry_.symbol + std::string(abi::kGpuFinishSuffix));
+    const Parameter parameter =
+        start_kernel(entry_.symbol + std::string(device_abi::kGpuFinishSuffix));
     Value* runs = may_run(parameter);
     Value* count =
         builder_.CreateSelect(runs, block_at(parameter.header).extent(0), builder_.getInt64(0));

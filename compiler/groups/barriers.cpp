@@ -19,7 +19,7 @@ constexpr const char* kSourceCombine = "__kiln_group_combine";
 constexpr const char* kBarrier = "kiln.barrier";
 
 Slot reduction_of(const Value* code) {
-  using abi::Combination;
+  using device_abi::Combination;
   const Combination how = Combination::of(llvm::cast<llvm::ConstantInt>(code)->getZExtValue());
   const TypeKind integer = how.is_signed ? TypeKind::signed_int : TypeKind::unsigned_int;
   const ParameterKind extreme =

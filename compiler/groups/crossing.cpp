@@ -57,7 +57,10 @@ std::vector<Instruction*> isolate_barriers(llvm::Function& item) {
 class CrossingFinder {
  public:
   CrossingFinder(llvm::Function& item, int rank)
-      : item_(item), calls_(isolate_barriers(item)), uniformity_(item, rank) {}
+      : item_(item),
+        calls_(isolate_barriers(item)),
+        uniformity_(item, rank, Uniformity::Races::absent),
+        despite_races_(item, rank, Uniformity::Races::possible) {}
 
   Crossings run() {
     for (Instruction* call : calls_) add_barrier(*call);
@@ -81,7 +84,7 @@ class CrossingFinder {
     BasicBlock* before = call.getParent();
     numbers_[before->getSingleSuccessor()] = found_.barriers.size();
     found_.barriers.push_back(
-        {before, before->getSingleSuccessor(), site_of(call), uniformity_.is_partial(before)});
+        {before, before->getSingleSuccessor(), site_of(call), despite_races_.is_partial(before)});
   }
 
   unsigned add_variable(llvm::AllocaInst* memory, Kept kept, llvm::BitVector crosses) {
@@ -255,6 +258,7 @@ class CrossingFinder {
   llvm::Function& item_;
   std::vector<Instruction*> calls_;
   Uniformity uniformity_;
+  Uniformity despite_races_;  // So that a race which parts a group is reported, and hangs no GPU.
   llvm::DenseMap<const Value*, bool> results_;           // Whether each value made here varies.
   llvm::DenseMap<const BasicBlock*, unsigned> numbers_;  // Of the barrier that each block follows.
   Crossings found_;

@@ -1,8 +1,10 @@
 #include "compiler/groups/uniformity.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/groups/barriers.hpp"
 
@@ -24,14 +26,50 @@ bool varies_by_itself(const Instruction& instruction) {
          instruction.isVolatile() || is_barrier(instruction);
 }
 
+const llvm::Value* written_by(const Instruction& instruction) {
+  if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {
+    return store->getPointerOperand();
+  }
+  const bool writes_first_operand =
+      llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst, llvm::MemIntrinsic>(instruction);
+  return writes_first_operand ? instruction.getOperand(0) : nullptr;
+}
+
+// The loads from a view or array that the item also writes.
+std::vector<const Instruction*> loads_that_can_race(const llvm::Function& item) {
+  const auto objects_of = [](const llvm::Value* address) {
+    llvm::SmallVector<const llvm::Value*> objects;
+    llvm::getUnderlyingObjects(address, objects, nullptr, 0);
+    return objects;
+  };
+  llvm::DenseSet<const llvm::Value*> written;
+  for (const Instruction& instruction : llvm::instructions(item)) {
+    if (const llvm::Value* address = written_by(instruction))
+      written.insert_range(objects_of(address));
+  }
+  std::vector<const Instruction*> loads;
+  for (const Instruction& instruction : llvm::instructions(item)) {
+    const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+    if (load != nullptr &&
+        llvm::any_of(objects_of(load->getPointerOperand()),
+                     [&](const auto* object) { return written.contains(object); })) {
+      loads.push_back(load);
+    }
+  }
+  return loads;
+}
+
 }  // namespace
 
-Uniformity::Uniformity(const llvm::Function& item, int rank) {
+Uniformity::Uniformity(const llvm::Function& item, int rank, Races races) {
   find_live_blocks(item);
   find_postdominators();
   for (int axis = 0; axis < rank; ++axis) mark(item.getArg(axis));
   for (const Instruction& instruction : llvm::instructions(item)) {
     if (varies_by_itself(instruction)) mark(&instruction);
+  }
+  if (races == Races::possible) {
+    for (const Instruction* load : loads_that_can_race(item)) mark(load);
   }
   while (!pending_.empty()) {
     const llvm::Value* value = pending_.back();

@@ -1,4 +1,4 @@
-// Which values can differ between the items of a group, in a kernel that has no data race.
+// Which values can differ between the items of a group.
 #pragma once
 
 #include <llvm/ADT/BitVector.h>
@@ -18,8 +18,11 @@ namespace kiln::compiler {
 /// A failure ends the whole group, so a branch to one parts no items.
 class Uniformity {
  public:
+  /// With a data race, items can read different values at one address that the kernel writes.
+  enum class Races : bool { absent, possible };
+
   /// The item's first `rank` parameters are what differs at its start.
-  Uniformity(const llvm::Function& item, int rank);
+  Uniformity(const llvm::Function& item, int rank, Races races);
 
   bool varies(const llvm::Value* value) const { return varying_.contains(value); }
   /// Whether some items may run the block when others do not.

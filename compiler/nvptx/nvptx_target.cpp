@@ -46,7 +46,7 @@ class NvptxShim final : public GpuShim {
 
   GpuVendor vendor() const override { return GpuVendor::nvidia; }
   unsigned wave_threads() const override { return kWarpThreads; }
-  std::uint64_t max_shared_bytes() const override { return abi::kNvidiaMaxSharedBytes; }
+  std::uint64_t max_shared_bytes() const override { return device_abi::kNvidiaMaxSharedBytes; }
   llvm::SyncScope::ID device_scope(llvm::LLVMContext& context) const override {
     return context.getOrInsertSyncScopeID("device");
   }

@@ -53,15 +53,15 @@ llvm::Value* ArgumentBlock::pointer(std::uint64_t offset) const {
 }
 
 llvm::Value* ArgumentBlock::results() const {
-  return pointer(offsetof(abi::LaunchHeader, results));
+  return pointer(offsetof(device_abi::LaunchHeader, results));
 }
 
 llvm::Value* ArgumentBlock::origin(int axis) const {
-  return word(offsetof(abi::LaunchHeader, origin) + (kWord * axis));
+  return word(offsetof(device_abi::LaunchHeader, origin) + (kWord * axis));
 }
 
 llvm::Value* ArgumentBlock::extent(int axis) const {
-  return not_negative(word(offsetof(abi::LaunchHeader, extent) + (kWord * axis)));
+  return not_negative(word(offsetof(device_abi::LaunchHeader, extent) + (kWord * axis)));
 }
 
 std::vector<llvm::Value*> ArgumentBlock::slot(const Slot& slot, const Assumptions& assumed) const {

@@ -19,7 +19,7 @@ class ArgumentBlock {
   llvm::Value* word(std::uint64_t offset) const;
   llvm::Value* pointer(std::uint64_t offset) const;
 
-  /// Members of the abi::LaunchHeader.
+  /// Members of the device_abi::LaunchHeader.
   llvm::Value* results() const;
   llvm::Value* origin(int axis) const;
   llvm::Value* extent(int axis) const;

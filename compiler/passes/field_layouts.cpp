@@ -76,15 +76,17 @@ void fold_layout(llvm::Argument& base, const Assumptions& assumed) {
                                          llvm::GlobalValue::InternalLinkage, words, kLayoutName,
                                          nullptr, llvm::GlobalValue::NotThreadLocal,
                                          triple.isX86() || triple.isWasm() ? 0 : 1);
-  table->setAlignment(llvm::Align::Of<abi::FieldLevel>());
+  table->setAlignment(llvm::Align::Of<device_abi::FieldLevel>());
   llvm::Argument* layout = item.getArg(base.getArgNo() + 2);
   layout->replaceAllUsesWith(llvm::ConstantExpr::getPointerCast(table, layout->getType()));
 
-  const auto depth = assumed.layout[offsetof(abi::FieldLayout, depth) / sizeof(std::uint32_t)];
-  item.addDereferenceableParamAttr(base.getArgNo() + 1, (depth + 1) * sizeof(abi::PoolPlaces));
-  item.addParamAttr(
-      base.getArgNo() + 1,
-      llvm::Attribute::getWithAlignment(item.getContext(), llvm::Align::Of<abi::PoolPlaces>()));
+  const auto depth =
+      assumed.layout[offsetof(device_abi::FieldLayout, depth) / sizeof(std::uint32_t)];
+  item.addDereferenceableParamAttr(base.getArgNo() + 1,
+                                   (depth + 1) * sizeof(device_abi::PoolPlaces));
+  item.addParamAttr(base.getArgNo() + 1,
+                    llvm::Attribute::getWithAlignment(item.getContext(),
+                                                      llvm::Align::Of<device_abi::PoolPlaces>()));
 }
 
 void unroll_walks(llvm::Function& item, Optimizer& optimizer,

@@ -130,10 +130,10 @@ class WriteGuards {
                            ? llvm::dyn_cast<llvm::ConstantInt>(cell->getArgOperand(kRank))
                            : nullptr;
     if (rank != nullptr) {
-      const auto axes = static_cast<unsigned>(rank->getLimitedValue(abi::kMaxRank));
+      const auto axes = static_cast<unsigned>(rank->getLimitedValue(device_abi::kMaxRank));
       subject = "the inactive cell {} of {}";
       kinds = "[" + std::string(axes, 'i') + "]v";
-      for (unsigned place = abi::kMaxRank - axes; place < abi::kMaxRank; ++place) {
+      for (unsigned place = device_abi::kMaxRank - axes; place < device_abi::kMaxRank; ++place) {
         words.push_back(cell->getArgOperand(mark::kCoordinates + place));
       }
       words.push_back(cell->getArgOperand(kLabel));
@@ -168,8 +168,8 @@ void note_change(const llvm::CallInst& call, const Fields& fields) {
   const Parameter* only = fields.lookup(call.getArgOperand(0));
   for (Parameter* field : fields.values()) {
     if (!field->writable || (only != nullptr && field != only)) continue;
-    field->activates |= (change & abi::kActivates) != 0;
-    field->deactivates |= (change & abi::kDeactivates) != 0;
+    field->activates |= (change & device_abi::kActivates) != 0;
+    field->deactivates |= (change & device_abi::kDeactivates) != 0;
   }
 }
 

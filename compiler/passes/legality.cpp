@@ -225,11 +225,11 @@ void check_locals(const llvm::Function& item) {
     total = llvm::SaturatingAdd(total, bytes);
     if (bytes > most) std::tie(most, largest) = std::pair(bytes, local);
   }
-  if (total > abi::kMaxLocalBytes) {
+  if (total > device_abi::kMaxLocalBytes) {
     refuse(declaration_of(*largest),
            fmt::format("a local array of {} bytes is too large: the kernel's locals take {} bytes, "
                        "and the limit is {}",
-                       most, total, abi::kMaxLocalBytes));
+                       most, total, device_abi::kMaxLocalBytes));
   }
 }
 

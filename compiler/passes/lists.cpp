@@ -10,7 +10,7 @@ namespace {
 using llvm::Value;
 
 constexpr std::uint64_t origin_offset(int place) {
-  return offsetof(abi::LaunchHeader, origin) + (place * sizeof(std::int64_t));
+  return offsetof(device_abi::LaunchHeader, origin) + (place * sizeof(std::int64_t));
 }
 
 }  // namespace
@@ -31,12 +31,12 @@ ListReader::ListReader(llvm::IRBuilder<>& builder, Value* header, unsigned addre
 void ListReader::join_boxes_in_a_row() {
   if (extents_.size() != 1 || llvm::isa<llvm::Constant>(box_items_)) return;
   box_items_ = extents_.front() =
-      builder_.CreateSelect(builder_.CreateIsNull(header_.origin(abi::kListOrigin)),
+      builder_.CreateSelect(builder_.CreateIsNull(header_.origin(device_abi::kListOrigin)),
                             builder_.getInt64(INT64_MAX), box_items_);
 }
 
 Value* ListReader::count() const {
-  Value* address = header_.pointer(origin_offset(abi::kCountOrigin));
+  Value* address = header_.pointer(origin_offset(device_abi::kCountOrigin));
   return builder_.CreateZExt(builder_.CreateLoad(builder_.getInt32Ty(), address),
                              builder_.getInt64Ty());
 }
@@ -46,18 +46,21 @@ ListReader::Box ListReader::box(Value* number) const {
   llvm::BasicBlock* before = builder_.GetInsertBlock();
   auto* listed = llvm::BasicBlock::Create(builder_.getContext(), "listed", before->getParent());
   auto* after = llvm::BasicBlock::Create(builder_.getContext(), "box", before->getParent());
-  builder_.CreateCondBr(builder_.CreateIsNull(header_.origin(abi::kListOrigin)), after, listed);
+  builder_.CreateCondBr(builder_.CreateIsNull(header_.origin(device_abi::kListOrigin)), after,
+                        listed);
 
   builder_.SetInsertPoint(listed);
-  const ArgumentBlock list(builder_, header_.pointer(origin_offset(abi::kListOrigin)),
+  const ArgumentBlock list(builder_, header_.pointer(origin_offset(device_abi::kListOrigin)),
                            address_space_);
   Value* entry = builder_.CreateInBoundsPtrAdd(
-      list.pointer(0), builder_.CreateMul(number, builder_.getInt64(sizeof(abi::ListEntry))));
+      list.pointer(0),
+      builder_.CreateMul(number, builder_.getInt64(sizeof(device_abi::ListEntry))));
   const auto read = [&](std::uint64_t offset) {
     return builder_.CreateLoad(builder_.getInt32Ty(), at_offset(builder_, entry, offset));
   };
-  Box box{.mask = read(offsetof(abi::ListEntry, mask))};
-  for (std::size_t place = abi::kMaxRank - extents_.size(); place < abi::kMaxRank; ++place) {
+  Box box{.mask = read(offsetof(device_abi::ListEntry, mask))};
+  for (std::size_t place = device_abi::kMaxRank - extents_.size(); place < device_abi::kMaxRank;
+       ++place) {
     box.origin.push_back(
         builder_.CreateSExt(read(place * sizeof(std::int32_t)), builder_.getInt64Ty()));
   }

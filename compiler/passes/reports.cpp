@@ -13,7 +13,7 @@
 namespace kiln::compiler {
 namespace {
 
-using abi::ResultBuffer;
+using device_abi::ResultBuffer;
 using llvm::AtomicOrdering;
 using llvm::Value;
 
@@ -33,7 +33,7 @@ void store_words(llvm::IRBuilder<>& builder, Value* to, llvm::ArrayRef<Value*> w
 }
 
 Value* unique_site(llvm::IRBuilder<>& builder, const ArgumentBlock& block, Value* site) {
-  return builder.CreateAdd(block.word(offsetof(abi::LaunchHeader, site_base)),
+  return builder.CreateAdd(block.word(offsetof(device_abi::LaunchHeader, site_base)),
                            builder.CreateZExt(site, builder.getInt64Ty()));
 }
 
@@ -44,23 +44,24 @@ void lower_print(llvm::CallInst& call, const ReportContext& context) {
   words[0] = unique_site(builder, block, words[0]);
   Value* results = block.results();
   Value* size = builder.getInt64(words.size());
-  Value* start =
-      builder.CreateAtomicRMW(llvm::AtomicRMWInst::Add,
-                              at_offset(builder, results, offsetof(abi::ResultStatus, print_words)),
-                              size, llvm::Align(kWord), AtomicOrdering::Monotonic, context.scope);
+  Value* start = builder.CreateAtomicRMW(
+      llvm::AtomicRMWInst::Add,
+      at_offset(builder, results, offsetof(device_abi::ResultStatus, print_words)), size,
+      llvm::Align(kWord), AtomicOrdering::Monotonic, context.scope);
   Value* capacity = builder.CreateLoad(
       builder.getInt64Ty(), at_offset(builder, results, offsetof(ResultBuffer, print_capacity)));
 
   builder.SetInsertPoint(
       llvm::SplitBlockAndInsertIfThen(builder.CreateIsNull(start), &call, false));
-  raise_alarm(builder, results, context.address_space, offsetof(abi::ResultStatus, print_words));
+  raise_alarm(builder, results, context.address_space,
+              offsetof(device_abi::ResultStatus, print_words));
 
   builder.SetInsertPoint(&call);
   builder.SetInsertPoint(
       llvm::SplitBlockAndInsertIfThen(builder.CreateICmpULT(start, capacity), &call, false));
   Value* to = builder.CreateInBoundsGEP(builder.getInt64Ty(),
                                         at_offset(builder, results, sizeof(ResultBuffer)), start);
-  builder.CreateStore(builder.getInt64(abi::kEndOfPrints), to);
+  builder.CreateStore(builder.getInt64(device_abi::kEndOfPrints), to);
   Value* fits = builder.CreateICmpULE(builder.CreateAdd(start, size), capacity);
   builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(fits, builder.GetInsertPoint(), false));
   store_words(builder, to, words);
@@ -87,13 +88,13 @@ llvm::BasicBlock* add_failure_record(llvm::Function& wrapper, const ReportContex
 
   builder.SetInsertPoint(record);
   const auto member = [&](std::size_t offset) { return at_offset(builder, results, offset); };
-  builder.CreateStore(block.word(offsetof(abi::LaunchHeader, ticket)),
+  builder.CreateStore(block.word(offsetof(device_abi::LaunchHeader, ticket)),
                       member(offsetof(ResultBuffer, ticket)));
   builder.CreateStore(unique_site(builder, block, site), member(offsetof(ResultBuffer, site)));
   store_words(builder, member(offsetof(ResultBuffer, item)), context.index);
   store_words(builder, member(offsetof(ResultBuffer, words)), values);
   builder.SetInsertPoint(builder.CreateBr(context.failed));
-  raise_alarm(builder, results, context.address_space, offsetof(abi::ResultStatus, failed));
+  raise_alarm(builder, results, context.address_space, offsetof(device_abi::ResultStatus, failed));
   return claim;
 }
 

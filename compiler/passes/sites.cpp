@@ -28,9 +28,9 @@ Site read_site(const llvm::CallInst& call) {
   }
   const SourceLine at = user_line(call);
   Site site{at.file, at.line, format.str(), kinds.str()};
-  if (site.word_count() > abi::kMaxReportWords) {
-    refuse(call,
-           fmt::format("an assert or print can carry at most {} numbers", abi::kMaxReportWords));
+  if (site.word_count() > device_abi::kMaxReportWords) {
+    refuse(call, fmt::format("an assert or print can carry at most {} numbers",
+                             device_abi::kMaxReportWords));
   }
   try {
     format_site(site, std::vector<std::uint64_t>(site.word_count()), {});

@@ -36,7 +36,7 @@ void assume_group(llvm::Function& item, const Signature& signature) {
   }
   for (unsigned shared = GroupParameters(signature).shared; shared < item.arg_size(); ++shared) {
     item.addParamAttr(shared, llvm::Attribute::getWithAlignment(
-                                  item.getContext(), llvm::Align(abi::kSharedAlignment)));
+                                  item.getContext(), llvm::Align(device_abi::kSharedAlignment)));
   }
   for (llvm::Argument& parameter : item.args()) parameter.addAttr(llvm::Attribute::NoUndef);
 }

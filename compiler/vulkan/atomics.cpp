@@ -20,8 +20,8 @@ bool is_native(AtomicRMWInst& update, Features& features) {
   using enum AtomicRMWInst::BinOp;
   if (update.getOperation() == FAdd) {
     if (may_be_shared(*update.getFunction(), update.getPointerOperand())) return false;
-    return features.take(update.getType()->isFloatTy() ? abi::kVulkanFloat32AtomicAdd
-                                                       : abi::kVulkanFloat64AtomicAdd);
+    return features.take(update.getType()->isFloatTy() ? device_abi::kVulkanFloat32AtomicAdd
+                                                       : device_abi::kVulkanFloat64AtomicAdd);
   }
   return update.getType()->isIntOrPtrTy() && bits_of(update) >= kWordBits &&
          llvm::is_contained({Xchg, Add, Sub, And, Or, Xor, Max, Min, UMax, UMin},

@@ -93,8 +93,8 @@ bool is_own_fma(const Instruction& instruction) {
 // Null where the device's own operation serves.
 const char* routine_for(const Instruction& operation, Features& features) {
   using namespace llvm::PatternMatch;
-  const abi::VulkanFloatFeatures& own =
-      operation.getType()->isFloatTy() ? abi::kVulkanSingle : abi::kVulkanDouble;
+  const device_abi::VulkanFloatFeatures& own =
+      operation.getType()->isFloatTy() ? device_abi::kVulkanSingle : device_abi::kVulkanDouble;
   if (is_own_fma(operation)) return features.take(own.fma) ? nullptr : "fused";
   if (match(&operation, m_Intrinsic<llvm::Intrinsic::fma>())) {
     return features.take(own.fma) ? nullptr : "nearly_fused";

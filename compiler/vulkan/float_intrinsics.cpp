@@ -133,7 +133,8 @@ class FloatExpander {
 
   Value* multiply_add() {
     Value* z = call_.getArgOperand(2);
-    if (features_.offers((type_->isFloatTy() ? abi::kVulkanSingle : abi::kVulkanDouble).fma))
+    if (features_.offers(
+            (type_->isFloatTy() ? device_abi::kVulkanSingle : device_abi::kVulkanDouble).fma))
       return glsl(GLSLstd450Fma, {x_, y(), z});
     return b_.CreateFAddFMF(b_.CreateFMulFMF(x_, y(), &call_), z, &call_);
   }

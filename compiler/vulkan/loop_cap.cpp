@@ -17,8 +17,8 @@
 namespace kiln::compiler::vulkan {
 namespace {
 
-using abi::LaunchHeader;
-using abi::ResultBuffer;
+using device_abi::LaunchHeader;
+using device_abi::ResultBuffer;
 using llvm::Value;
 
 bool is_wrappers(const llvm::Loop* loop) {
@@ -26,7 +26,7 @@ bool is_wrappers(const llvm::Loop* loop) {
 }
 
 Value* header_member(llvm::IRBuilder<>& builder, std::size_t offset, llvm::Type* type) {
-  return emit_double_word(builder, (offsetof(abi::GpuLaunch, header) + offset) / 4, type);
+  return emit_double_word(builder, (offsetof(device_abi::GpuLaunch, header) + offset) / 4, type);
 }
 
 Value* budget_is_spent(llvm::IRBuilder<>& builder) {
@@ -75,7 +75,7 @@ bool items_have_loops(llvm::Function& kernel) {
 }
 
 void guard_against_loop_cap(llvm::Function& kernel, Features& features, std::uint64_t site) {
-  if (!has_cycle(kernel) || features.take(abi::kVulkanLongLoops)) return;
+  if (!has_cycle(kernel) || features.take(device_abi::kVulkanLongLoops)) return;
   llvm::IRBuilder<> builder(&*kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   Value* results =
       header_member(builder, offsetof(LaunchHeader, results), builder.getPtrTy(kGlobalSpace));
@@ -100,7 +100,7 @@ void guard_against_loop_cap(llvm::Function& kernel, Features& features, std::uin
           at_offset(builder, results, offsetof(ResultBuffer, site)));
       llvm::BasicBlock* raised = add_block(builder, "raised");
       builder.SetInsertPoint(builder.CreateBr(raised));
-      raise_alarm(builder, results, kGlobalSpace, offsetof(abi::ResultStatus, failed));
+      raise_alarm(builder, results, kGlobalSpace, offsetof(device_abi::ResultStatus, failed));
       builder.SetInsertPoint(raised);
     });
   });

@@ -12,9 +12,9 @@ namespace {
 
 using llvm::Value;
 
-constexpr std::uint32_t kArgumentsWord = offsetof(abi::GpuLaunch, arguments) / kWordBytes;
-constexpr std::uint32_t kLaunchWords = sizeof(abi::GpuLaunch) / kWordBytes;
-constexpr std::size_t kMostPushed = abi::kVulkanPushBytes / kWordBytes;
+constexpr std::uint32_t kArgumentsWord = offsetof(device_abi::GpuLaunch, arguments) / kWordBytes;
+constexpr std::uint32_t kLaunchWords = sizeof(device_abi::GpuLaunch) / kWordBytes;
+constexpr std::size_t kMostPushed = device_abi::kVulkanPushBytes / kWordBytes;
 static_assert(kLaunchWords + 2 <= kMostPushed, "a launch's own words and the tables' must fit");
 
 // Null for what is no number, or lies across words unevenly.
@@ -38,7 +38,7 @@ Value* from_words(llvm::LoadInst& load, std::uint32_t offset) {
 
 // The address in device memory of the parameter's byte `offset`.
 Value* in_memory(llvm::IRBuilder<>& builder, std::int64_t offset) {
-  constexpr auto kBlockAt = static_cast<std::int64_t>(offsetof(abi::GpuLaunch, header));
+  constexpr auto kBlockAt = static_cast<std::int64_t>(offsetof(device_abi::GpuLaunch, header));
   Value* block = emit_double_word(builder, kArgumentsWord, builder.getInt64Ty());
   return builder.CreateIntToPtr(builder.CreateAdd(block, builder.getInt64(offset - kBlockAt)),
                                 builder.getPtrTy(kGlobalSpace));
@@ -60,7 +60,7 @@ void spill(WordUses uses) {
   uses.try_emplace(kArgumentsWord);
   uses.try_emplace(kArgumentsWord + 1);
   while (uses.size() > kMostPushed) {
-    const auto last = std::prev(uses.lower_bound(abi::kVulkanTablesWord));
+    const auto last = std::prev(uses.lower_bound(device_abi::kVulkanTablesWord));
     for (llvm::Instruction* use : last->second) {
       llvm::IRBuilder<> builder(use);
       replace(*use, builder.CreateLoad(builder.getInt32Ty(),

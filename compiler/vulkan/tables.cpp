@@ -22,8 +22,8 @@ class TableWriter {
     if (is_new) {
       const std::uint64_t bytes =
           std::max<std::uint64_t>(layout_.getTypeAllocSize(table.getValueType()), 1);
-      shader_.tables.resize(llvm::alignTo(place->second + bytes, abi::kVulkanTablesAlignment) /
-                            kWordBytes);
+      shader_.tables.resize(
+          llvm::alignTo(place->second + bytes, device_abi::kVulkanTablesAlignment) / kWordBytes);
       write(*table.getInitializer(), place->second);
     }
     return place->second;
@@ -82,7 +82,7 @@ void move_tables(llvm::Function& kernel, VulkanShader& shader) {
       llvm::Value*& address = addresses[table];
       if (address == nullptr) {
         address = builder.CreatePtrAdd(
-            emit_double_word(builder, abi::kVulkanTablesWord, table->getType()),
+            emit_double_word(builder, device_abi::kVulkanTablesWord, table->getType()),
             builder.getInt64(writer.offset_of(*table)));
       }
       operand.set(address);

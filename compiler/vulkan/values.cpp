@@ -30,7 +30,7 @@ Id Values::type(const llvm::Type* type) {
   if (type->isIntOrPtrTy() && width_of(type) <= 64) return module_.integer(holder_of(type));
   if (type->isDoubleTy()) {
     module_.require(spv::CapabilityFloat64);
-    features_.need(abi::kVulkanFloat64);
+    features_.need(device_abi::kVulkanFloat64);
   }
   if (type->isFloatTy() || type->isDoubleTy())
     return module_.type(spv::OpTypeFloat, {width_of(type)});

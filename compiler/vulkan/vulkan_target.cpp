@@ -36,7 +36,7 @@ class BuildMaker {
         contents_(contents),
         offered_(offered),
         ids_(ids),
-        shim_(Features(offered).offers(abi::kVulkanSubgroups)),
+        shim_(Features(offered).offers(device_abi::kVulkanSubgroups)),
         // NVIDIA's costs suit any GPU, and keep LLVM from copying code around divergent branches.
         machine_(nvptx_machine()),
         library_(no_gpu_library(*machine_)),
@@ -63,7 +63,7 @@ class BuildMaker {
 
  private:
   llvm::Function* finish_of(const Entry& entry) const {
-    return module_.getFunction(entry.symbol + std::string(abi::kGpuFinishSuffix));
+    return module_.getFunction(entry.symbol + std::string(device_abi::kGpuFinishSuffix));
   }
 
   VulkanBuild make(const Entry& entry) {
@@ -132,10 +132,11 @@ class BuildMaker {
 // A device names its features. Ahead of time, builds are for a recent GPU, an older one, and any.
 std::vector<FeatureList> feature_lists(const Target& target) {
   if (!target.features.empty()) return {target.features};
-  const FeatureList older{std::string(abi::kVulkanSubgroups), std::string(abi::kVulkanLongLoops),
-                          std::string(abi::kVulkanSingle.fma), std::string(abi::kVulkanDouble.fma)};
+  const FeatureList older{
+      std::string(device_abi::kVulkanSubgroups), std::string(device_abi::kVulkanLongLoops),
+      std::string(device_abi::kVulkanSingle.fma), std::string(device_abi::kVulkanDouble.fma)};
   FeatureList recent = older;
-  recent.emplace_back(abi::kVulkanFloat32AtomicAdd);
+  recent.emplace_back(device_abi::kVulkanFloat32AtomicAdd);
   return {recent, older, {}};
 }
 
@@ -172,7 +173,7 @@ void generate(llvm::Module& module, const ModuleContents& contents, Image& image
 namespace kiln::compiler {
 
 TargetFamily vulkan_family() {
-  return {"vulkan", [](const Target& target) { return target.name == abi::kVulkanTarget; },
+  return {"vulkan", [](const Target& target) { return target.name == device_abi::kVulkanTarget; },
           vulkan::generate};
 }
 

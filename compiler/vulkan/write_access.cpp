@@ -61,7 +61,7 @@ class AccessWriter {
                                      {x_of(spv::BuiltInLocalInvocationId), huge});
     const Id zero = module_.compute(
         spv::OpSelect, word,
-        {never, module_.specialised_word(abi::kVulkanVaryLoads, 0), module_.word(0)});
+        {never, module_.specialised_word(device_abi::kVulkanVaryLoads, 0), module_.word(0)});
     return module_.compute(spv::OpIAdd, module_.integer(64),
                            {address, values_.resize(zero, 32, 64)});
   }
@@ -71,13 +71,13 @@ class AccessWriter {
       module_.require(capability);
       shader_.features.need(feature);
     };
-    if (bits_ == 8) require(spv::CapabilityStorageBuffer8BitAccess, abi::kVulkanStorage8);
-    if (bits_ == 16) require(spv::CapabilityStorageBuffer16BitAccess, abi::kVulkanStorage16);
+    if (bits_ == 8) require(spv::CapabilityStorageBuffer8BitAccess, device_abi::kVulkanStorage8);
+    if (bits_ == 16) require(spv::CapabilityStorageBuffer16BitAccess, device_abi::kVulkanStorage16);
     if (adds_floats()) {
       module_.require(bits_ == 32 ? spv::CapabilityAtomicFloat32AddEXT
                                   : spv::CapabilityAtomicFloat64AddEXT);
     } else if (bits_ == 64 && access_.isAtomic()) {
-      require(spv::CapabilityInt64Atomics, abi::kVulkanInt64Atomics);
+      require(spv::CapabilityInt64Atomics, device_abi::kVulkanInt64Atomics);
     }
   }
 

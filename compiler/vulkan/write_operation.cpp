@@ -24,7 +24,7 @@ Id update_array(ShaderState& shader, std::uint32_t number, const Words& operands
   const auto opcode = static_cast<spv::Op>(number % kArrayStep);
   if (array.word_bits == 64) {
     module.require(spv::CapabilityInt64Atomics);
-    shader.features.need(abi::kVulkanSharedInt64Atomics);
+    shader.features.need(device_abi::kVulkanSharedInt64Atomics);
   }
   Words words{word_in(module, array, operands[0]), module.word(spv::ScopeWorkgroup)};
   words.insert(words.end(), opcode == spv::OpAtomicCompareExchange ? 2 : 1,
@@ -78,7 +78,7 @@ Id write_operation(ShaderState& shader, const llvm::Instruction& instruction) {
           {module.compute(spv::OpCompositeConstruct,
                           module.type(spv::OpTypeVector, {module.integer(32), 2}), operands)});
     case Operation::subgroup_builtin:
-      shader.features.need(abi::kVulkanSubgroups);
+      shader.features.need(device_abi::kVulkanSubgroups);
       module.require(spv::CapabilityGroupNonUniform);
       return module.builtin(builtin(), type);
     case Operation::builtin_x:
@@ -99,7 +99,7 @@ Id write_operation(ShaderState& shader, const llvm::Instruction& instruction) {
     case Operation::array_atomic:
       return update_array(shader, call->number, operands);
     case Operation::subgroup:
-      shader.features.need(abi::kVulkanSubgroups);
+      shader.features.need(device_abi::kVulkanSubgroups);
       return across_subgroup(module, static_cast<spv::Op>(call->number), type, operands);
     case Operation::barrier:
       barrier(module);

@@ -38,7 +38,7 @@ KILN_KERNEL void scan_parts(Items g, View<T> out, View<const T> in, View<const T
     T sum = kNothing<T>;
     for (int step = 0; step < kItemElements; ++step) sum += own[step];
     // Unlike Group::exclusive_scan(), it keeps a sum of -0.
-    const auto sums_of_items = kernel_detail::combine_in_group<abi::Combination::sum>(sum);
+    const auto sums_of_items = kernel_detail::combine_in_group<device_abi::Combination::sum>(sum);
     sum = start + sums_of_items.before;
     for (int step = 0; step < kItemElements; ++step) {
       const T next = sum + own[step];

@@ -7,18 +7,19 @@
 namespace kiln::fields {
 
 template <class Part>
-using FieldOf = Field<Part, abi::kMaxRank>;
+using FieldOf = Field<Part, device_abi::kMaxRank>;
 
 template <class Part>
-Part* first_cell(const FieldOf<Part>& field, const CellRuns& runs, const abi::ListEntry& entry) {
+Part* first_cell(const FieldOf<Part>& field, const CellRuns& runs,
+                 const device_abi::ListEntry& entry) {
   const auto& tree = tree_of(field);
-  const abi::FieldLevel& leaf = tree.level(tree.layout->depth - 1);
+  const device_abi::FieldLevel& leaf = tree.level(tree.layout->depth - 1);
   char* node = tree.node(leaf.has_pool() ? tree.layout->depth : leaf.home, entry.node);
   return reinterpret_cast<Part*>(
       node + (std::uint64_t{entry.index * runs.scale} * tree.layout->cell_bytes));
 }
 
-inline bool has_cell(const abi::ListEntry& entry, std::int64_t cell) {
+inline bool has_cell(const device_abi::ListEntry& entry, std::int64_t cell) {
   return ((entry.mask >> (cell & 31)) & 1U) != 0;
 }
 
@@ -28,7 +29,7 @@ KILN_KERNEL void import_cells(Index<1> i, FieldOf<Part> field, View<const Part> 
                               View<const std::int32_t, 2> coordinates, Window window) {
   const auto& tree = tree_of(field);
   const std::int64_t parts = tree.layout->cell_bytes / sizeof(Part);
-  Vec<std::int32_t, abi::kMaxRank> cell{};
+  Vec<std::int32_t, device_abi::kMaxRank> cell{};
   if (coordinates.extent(0) == 0) {
     Part any = 0;
     for (std::int64_t part = 0; part < parts; ++part) any |= values[(i * parts) + part];
@@ -39,8 +40,8 @@ KILN_KERNEL void import_cells(Index<1> i, FieldOf<Part> field, View<const Part> 
       rest /= window.extent[place];
     }
   } else {
-    for (int place = 0; place < abi::kMaxRank; ++place) {
-      const std::int64_t axis = place + coordinates.extent(1) - abi::kMaxRank;
+    for (int place = 0; place < device_abi::kMaxRank; ++place) {
+      const std::int64_t axis = place + coordinates.extent(1) - device_abi::kMaxRank;
       if (axis >= 0) cell[place] = coordinates(i, axis);
     }
     KILN_ASSERT(field.contains(cell), "row {} of the coordinates lies outside the field", i);
@@ -55,7 +56,7 @@ namespace each {
 template <class Part>
 KILN_KERNEL void fill_cells(Index<2> item, FieldOf<Part> field, CellRuns runs,
                             View<const Part> value) {
-  const abi::ListEntry& entry = tree_of(field).entries(runs.list)[item[0]];
+  const device_abi::ListEntry& entry = tree_of(field).entries(runs.list)[item[0]];
   const std::int64_t parts = value.size();
   const std::int64_t cell = parts == 1 ? item[1] : item[1] / parts;
   if (has_cell(entry, cell))
@@ -68,7 +69,7 @@ KILN_KERNEL void export_cells(Index<2> item, FieldOf<Part> field, CellRuns runs,
                               View<Part> values, View<std::int32_t, 2> coordinates,
                               View<std::int32_t> counter, Window window) {
   const auto& tree = tree_of(field);
-  abi::ListEntry entry = tree.entries(runs.list)[item[0]];
+  device_abi::ListEntry entry = tree.entries(runs.list)[item[0]];
   if (!has_cell(entry, item[1])) return;
   const std::int64_t parts = tree.layout->cell_bytes / sizeof(Part);
   Part* cell = first_cell(field, runs, entry) + (item[1] * parts);
@@ -80,12 +81,12 @@ KILN_KERNEL void export_cells(Index<2> item, FieldOf<Part> field, CellRuns runs,
                                              : atomic_add(counter[0], 1);
     KILN_ASSERT(position < coordinates.extent(0),
                 "another thread activated cells while they were listed");
-    for (int place = 0; place < abi::kMaxRank; ++place) {
-      const std::int64_t axis = place + coordinates.extent(1) - abi::kMaxRank;
+    for (int place = 0; place < device_abi::kMaxRank; ++place) {
+      const std::int64_t axis = place + coordinates.extent(1) - device_abi::kMaxRank;
       if (axis >= 0) coordinates(position, axis) = entry.at[place];
     }
   } else {
-    for (int place = 0; place < abi::kMaxRank; ++place) {
+    for (int place = 0; place < device_abi::kMaxRank; ++place) {
       const Word along =
           static_cast<Word>(entry.at[place]) - static_cast<Word>(window.first[place]);
       if (along >= window.extent[place]) return;

@@ -5,13 +5,13 @@
 
 namespace kiln::fields {
 
-inline constexpr int kLast = abi::kMaxRank - 1;
+inline constexpr int kLast = device_abi::kMaxRank - 1;
 
 /// Moves `entry` to its part number `part`, among those of the levels from `first` up to `end`.
 inline void move_to_part(const kernel_detail::FieldStorage& tree, Word first, Word end, Word part,
-                         abi::ListEntry& entry) {
+                         device_abi::ListEntry& entry) {
   while (end-- > first) {
-    const abi::FieldLevel& level = tree.level(end);
+    const device_abi::FieldLevel& level = tree.level(end);
     for (int place = kLast; place >= 0; --place) {
       entry.at[place] += static_cast<std::int32_t>(part % level.extent[place] * level.span[place]);
       part /= level.extent[place];
@@ -22,9 +22,9 @@ inline void move_to_part(const kernel_detail::FieldStorage& tree, Word first, Wo
 inline Word low_bits(Word count) { return count < 32 ? (1U << count) - 1 : ~0U; }
 
 // Which of `count` entries from `index` on are active, under one entry of the source list.
-inline Word active_bits(const AnyTree& tree, Word list, const abi::ListEntry& source, Word index,
-                        Word count) {
-  const abi::FieldLevel& level = tree.level(list - 1);
+inline Word active_bits(const AnyTree& tree, Word list, const device_abi::ListEntry& source,
+                        Word index, Word count) {
+  const device_abi::FieldLevel& level = tree.level(list - 1);
   if (level.kind == LevelKind::bitmasked) {
     const Word* mask =
         reinterpret_cast<Word*>(tree.node(level.home, source.node) + level.marks) + (index / 32);
@@ -33,7 +33,7 @@ inline Word active_bits(const AnyTree& tree, Word list, const abi::ListEntry& so
     return static_cast<Word>(both >> (index % 32)) & low_bits(count);
   }
   if (list <= tree.layout->levels) return low_bits(count);
-  const abi::FieldLevel& lists = tree.level(list - 2);
+  const device_abi::FieldLevel& lists = tree.level(list - 2);
   const Word length = reinterpret_cast<Word*>(tree.node(lists.home, source.parent) +
                                               lists.marks)[source.index / lists.entries];
   const Word first = static_cast<Word>(source.at[kLast]) + index;
@@ -42,7 +42,7 @@ inline Word active_bits(const AnyTree& tree, Word list, const abi::ListEntry& so
 
 inline KILN_KERNEL void begin_list(AnyField field, Word list, Word source) {
   const auto& tree = tree_of(field);
-  abi::List& own = tree.state_of(list).list;
+  device_abi::List& own = tree.state_of(list).list;
   own.work = 0;
   if (own.built == tree.state().version) return;
   own = {.entries = own.entries,
@@ -51,7 +51,7 @@ inline KILN_KERNEL void begin_list(AnyField field, Word list, Word source) {
 }
 
 inline KILN_KERNEL void begin_sort(AnyField field, Word list) {
-  abi::List& own = tree_of(field).state_of(list).list;
+  device_abi::List& own = tree_of(field).state_of(list).list;
   own.work = own.sorted == tree_of(field).state().version ? 0 : own.count;
   own.sorted = tree_of(field).state().version;
 }
@@ -62,7 +62,7 @@ namespace each {
 inline KILN_KERNEL void build_list(Index<2> item, AnyField field, Word list, Word source,
                                    Word entries, Word row, bool masked) {
   const auto& tree = tree_of(field);
-  const abi::ListEntry above = tree.entries(source)[item[0]];
+  const device_abi::ListEntry above = tree.entries(source)[item[0]];
   const Word pieces = (row + 31) / 32;
   const Word in_row = static_cast<Word>(item[1]) % pieces * 32;
   const Word part = (static_cast<Word>(item[1]) / pieces * row) + in_row;
@@ -70,7 +70,7 @@ inline KILN_KERNEL void build_list(Index<2> item, AnyField field, Word list, Wor
   Word bits = active_bits(tree, list, above, index, row - in_row);
   if (bits == 0) return;
 
-  abi::List& own = tree.state_of(list).list;
+  device_abi::List& own = tree.state_of(list).list;
   const auto count = static_cast<Word>(__builtin_popcount(bits));
   if (masked && atomic_add(own.cells[0], count) > ~count) atomic_add(own.cells[1], 1);
   Word position = atomic_add(own.count, masked ? 1 : count);
@@ -81,7 +81,7 @@ inline KILN_KERNEL void build_list(Index<2> item, AnyField field, Word list, Wor
               list - 1, capacity);
   do {
     const Word ahead = masked ? 0 : __builtin_ctz(bits);
-    abi::ListEntry entry = above;
+    device_abi::ListEntry entry = above;
     move_to_part(tree, source, list, part + ahead, entry);
     entry.mask = masked ? bits : ~0U;
     entry.index = index + ahead;
@@ -95,8 +95,8 @@ inline KILN_KERNEL void sort_pairs(Index<1> i, AnyField field, Word list, Word b
   const auto& tree = tree_of(field);
   const std::int64_t other = i[0] ^ bits;
   if (other < i[0] || other >= tree.state_of(list).list.count) return;
-  const abi::ListEntry first = tree.entries(list)[i[0]];
-  const abi::ListEntry second = tree.entries(list)[other];
+  const device_abi::ListEntry first = tree.entries(list)[i[0]];
+  const device_abi::ListEntry second = tree.entries(list)[other];
   bool swaps = false;
   for (int place = kLast; place >= 0; --place) {
     swaps = first.at[place] == second.at[place] ? swaps : first.at[place] > second.at[place];

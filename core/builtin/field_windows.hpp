@@ -8,8 +8,8 @@ namespace kiln::fields {
 
 /// A box of cells.
 struct Window {
-  std::int32_t first[abi::kMaxRank];
-  std::uint32_t extent[abi::kMaxRank];
+  std::int32_t first[device_abi::kMaxRank];
+  std::uint32_t extent[device_abi::kMaxRank];
 };
 
 /// How the entries of a list lead to the active cells, which are adjacent within each.

@@ -71,7 +71,7 @@ class Copier {
              "{} from {} does not lie within a field of {} cells from {}", describe(dense),
              first.to_string(), layout.extents().to_string(), layout.origin().to_string());
       }
-      const int place = abi::kMaxRank - layout.rank() + axis;
+      const int place = device_abi::kMaxRank - layout.rank() + axis;
       window.first[place] = static_cast<std::int32_t>(first[axis]);
       window.extent[place] = static_cast<std::uint32_t>(dense.shape()[axis]);
     }

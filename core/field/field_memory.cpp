@@ -95,7 +95,7 @@ FieldMemory::FieldMemory(Queue& queue, const FieldPlan& plan, const MemoryOption
   const bool lazy_root = may_be_lazy_ && root_bytes >= kLeastLazyPoolsBytes &&
                          root_bytes <= queue.device()->info().memory_bytes;
   levels_[0].nodes = Region(queue, root_bytes, lazy_root, true);
-  levels_[0].entries = Region(queue, sizeof(abi::ListEntry), false, false);
+  levels_[0].entries = Region(queue, sizeof(device_abi::ListEntry), false, false);
   levels_[0].capacity = 1;
 
   double worst = 0;
@@ -115,16 +115,16 @@ FieldMemory::FieldMemory(Queue& queue, const FieldPlan& plan, const MemoryOption
 }
 
 std::uint64_t FieldMemory::bytes_per_node(std::uint32_t pool) const {
-  return plan_.node_bytes(pool) + (2 * kTableWordBytes) + (2 * sizeof(abi::ListEntry));
+  return plan_.node_bytes(pool) + (2 * kTableWordBytes) + (2 * sizeof(device_abi::ListEntry));
 }
 
 // With the lists that launches and counts make of its masks and lengths.
 std::uint64_t FieldMemory::budget_per_node(std::uint32_t pool) const {
   std::uint64_t bytes = bytes_per_node(pool);
   for (std::uint32_t list = pool + 1; list <= plan_.cell_list(); ++list) {
-    const abi::FieldLevel& level = plan_.level(list - 1);
+    const device_abi::FieldLevel& level = plan_.level(list - 1);
     if (level.home == pool && (level.kind == LevelKind::bitmasked || plan_.is_masked(list))) {
-      bytes += plan_.entries_per_node(list) * sizeof(abi::ListEntry);
+      bytes += plan_.entries_per_node(list) * sizeof(device_abi::ListEntry);
     }
   }
   return bytes;
@@ -141,7 +141,7 @@ std::uint64_t FieldMemory::largest_capacity(std::uint32_t pool) const {
   const std::uint64_t bytes =
       device.max_allocation_bytes != 0 ? device.max_allocation_bytes : device.memory_bytes;
   const std::uint64_t nodes =
-      bytes / std::max<std::uint64_t>(plan_.node_bytes(pool), sizeof(abi::ListEntry));
+      bytes / std::max<std::uint64_t>(plan_.node_bytes(pool), sizeof(device_abi::ListEntry));
   return std::clamp<std::uint64_t>(nodes, 2, kMostEntries) - 1;
 }
 
@@ -174,8 +174,8 @@ FieldMemory::Arrays FieldMemory::make_pool(std::uint32_t pool, std::uint64_t cap
   return {.nodes = {queue_, (capacity + 1) * plan_.node_bytes(pool), lazy_, true},
           .tags = {queue_, (capacity + 1) * kTableWordBytes, lazy_, true},
           .free = {queue_, capacity * kTableWordBytes, lazy_, false},
-          .entries = {queue_, capacity * sizeof(abi::ListEntry), lazy_, false},
-          .spare = {queue_, capacity * sizeof(abi::ListEntry), lazy_, false},
+          .entries = {queue_, capacity * sizeof(device_abi::ListEntry), lazy_, false},
+          .spare = {queue_, capacity * sizeof(device_abi::ListEntry), lazy_, false},
           .capacity = capacity};
 }
 
@@ -183,7 +183,7 @@ FieldMemory::Arrays FieldMemory::make_pool(std::uint32_t pool, std::uint64_t cap
 FieldMemory::Arrays FieldMemory::make_list(std::uint32_t list, std::uint64_t nodes) const {
   const std::uint64_t capacity =
       std::min<std::uint64_t>(nodes * plan_.entries_per_node(list), plan_.most_entries(list));
-  return {.entries = {queue_, capacity * sizeof(abi::ListEntry), may_be_lazy_, false},
+  return {.entries = {queue_, capacity * sizeof(device_abi::ListEntry), may_be_lazy_, false},
           .capacity = capacity};
 }
 
@@ -216,7 +216,7 @@ void FieldMemory::allow_for_turnover() {
     try_resize(pool, with_turnover(pool, capacity(pool)));
 }
 
-void FieldMemory::grow_to_fit(std::span<const abi::LevelState> states) {
+void FieldMemory::grow_to_fit(std::span<const device_abi::LevelState> states) {
   for (const std::uint32_t pool : plan_.pools()) {
     const std::uint64_t demand = states[pool].pool.demand;
     if ((lazy_ ? demand : 2 * demand) <= capacity(pool)) continue;
@@ -261,17 +261,19 @@ void FieldMemory::resize(std::uint32_t pool, std::uint64_t capacity) {
 
 void FieldMemory::adopt(std::uint32_t list, Arrays arrays) {
   if (plan_.is_derived(list)) {
-    static_assert(offsetof(abi::List, sorted) == offsetof(abi::List, built) + kTableWordBytes);
+    static_assert(offsetof(device_abi::List, sorted) ==
+                  offsetof(device_abi::List, built) + kTableWordBytes);
     queue_.device()->submit(
-        ZeroCommand{member(list, offsetof(abi::List, built)), 2 * kTableWordBytes});
+        ZeroCommand{member(list, offsetof(device_abi::List, built)), 2 * kTableWordBytes});
   }
-  write(header_.location(places_offset() + (list * sizeof(abi::PoolPlaces))),
+  write(header_.location(places_offset() + (list * sizeof(device_abi::PoolPlaces))),
         bytes_of(places_of(arrays)));
   levels_[list] = std::move(arrays);
-  write(member(list, offsetof(abi::List, entries)), bytes_of(levels_[list].entries.address()));
+  write(member(list, offsetof(device_abi::List, entries)),
+        bytes_of(levels_[list].entries.address()));
 }
 
-abi::PoolPlaces FieldMemory::places_of(const Arrays& arrays) const {
+device_abi::PoolPlaces FieldMemory::places_of(const Arrays& arrays) const {
   const auto offset = [&](const Region& region) {
     return static_cast<std::int64_t>(region.address() - address());
   };
@@ -285,17 +287,17 @@ void FieldMemory::write_header() {
   const auto append = [&](std::span<const std::byte> bytes) {
     header.insert(header.end(), bytes.begin(), bytes.end());
   };
-  append(bytes_of(abi::FieldState{.version = 1}));
+  append(bytes_of(device_abi::FieldState{.version = 1}));
   for (const Arrays& arrays : levels_) {
     const std::uint32_t count = &arrays == levels_.data() ? 1 : 0;
-    append(bytes_of(
-        abi::LevelState{{.entries = arrays.entries.address(), .count = count}, {.live = count}}));
+    append(bytes_of(device_abi::LevelState{{.entries = arrays.entries.address(), .count = count},
+                                           {.live = count}}));
   }
   for (const Arrays& arrays : levels_) append(bytes_of(places_of(arrays)));
   append(std::as_bytes(std::span(plan_.words())));
   write(state(), header);
 
-  abi::ListEntry root{.mask = ~0U};
+  device_abi::ListEntry root{.mask = ~0U};
   std::ranges::copy(plan_.head().origin, root.at);
   write(levels_[0].entries.location(), bytes_of(root));
 }
@@ -307,14 +309,14 @@ void FieldMemory::write(Location to, std::span<const std::byte> bytes) const {
   queue_.device()->submit(CopyCommand{to, staging.location, bytes.size()});
 }
 
-FieldReport FieldMemory::report(std::span<const abi::LevelState> states) const {
+FieldReport FieldMemory::report(std::span<const device_abi::LevelState> states) const {
   FieldReport report{plan_.description(), header_.bytes() + levels_[0].nodes.bytes()};
   for (const Layout::Level& level : plan_.layout().levels())
     report.levels.push_back({describe(level)});
   for (std::uint32_t list = 1; list <= plan_.depth(); ++list) {
     LevelReport& level = report.levels[std::min<std::size_t>(list, report.levels.size()) - 1];
     if (plan_.is_derived(list)) {
-      level.used_bytes += states[list].list.count * sizeof(abi::ListEntry);
+      level.used_bytes += states[list].list.count * sizeof(device_abi::ListEntry);
       level.reserved_bytes += levels_[list].entries.bytes();
       continue;
     }

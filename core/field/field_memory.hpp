@@ -22,7 +22,7 @@ class FieldMemory {
   Location state() const { return header_.location(); }
   Location places() const { return header_.location(places_offset()); }
   Location layout() const { return header_.location(layout_offset()); }
-  /// Of a member of an abi::LevelState.
+  /// Of a member of an device_abi::LevelState.
   Location member(std::uint32_t list, std::size_t offset) const {
     return header_.location(level_offset(list) + offset);
   }
@@ -39,10 +39,10 @@ class FieldMemory {
   /// For a launch that both deactivates and activates, and so holds two sets of nodes at once.
   void allow_for_turnover();
   /// Grows the pools that `states` shows to be over half full, as far as memory allows.
-  void grow_to_fit(std::span<const abi::LevelState> states);
+  void grow_to_fit(std::span<const device_abi::LevelState> states);
 
-  std::uint64_t states_bytes() const { return levels_.size() * sizeof(abi::LevelState); }
-  FieldReport report(std::span<const abi::LevelState> states) const;
+  std::uint64_t states_bytes() const { return levels_.size() * sizeof(device_abi::LevelState); }
+  FieldReport report(std::span<const device_abi::LevelState> states) const;
 
  private:
   class Region {
@@ -66,7 +66,7 @@ class FieldMemory {
     bool is_slab_ = false;
   };
 
-  /// As abi::PoolPlaces names them.
+  /// As device_abi::PoolPlaces names them.
   struct Arrays {
     Region nodes;
     Region tags;
@@ -78,11 +78,11 @@ class FieldMemory {
   };
 
   static std::uint64_t level_offset(std::uint64_t list) {
-    return sizeof(abi::FieldState) + (list * sizeof(abi::LevelState));
+    return sizeof(device_abi::FieldState) + (list * sizeof(device_abi::LevelState));
   }
   std::uint64_t places_offset() const { return level_offset(levels_.size()); }
   std::uint64_t layout_offset() const {
-    return places_offset() + (levels_.size() * sizeof(abi::PoolPlaces));
+    return places_offset() + (levels_.size() * sizeof(device_abi::PoolPlaces));
   }
 
   std::uint64_t bytes_per_node(std::uint32_t pool) const;
@@ -96,7 +96,7 @@ class FieldMemory {
   void resize(std::uint32_t pool, std::uint64_t capacity);
   bool try_resize(std::uint32_t pool, std::uint64_t capacity);
   void adopt(std::uint32_t list, Arrays arrays);
-  abi::PoolPlaces places_of(const Arrays& arrays) const;
+  device_abi::PoolPlaces places_of(const Arrays& arrays) const;
   void write_header();
   void write(Location to, std::span<const std::byte> bytes) const;
 

@@ -13,7 +13,7 @@
 namespace kiln::detail {
 namespace {
 
-constexpr int kLast = abi::kMaxRank - 1;
+constexpr int kLast = device_abi::kMaxRank - 1;
 constexpr std::uint64_t kMostCellBytes = std::uint64_t{1} << 30U;
 
 std::uint64_t round_up(std::uint64_t bytes, std::uint64_t unit) {
@@ -25,8 +25,8 @@ std::uint64_t times(std::uint64_t count, std::uint64_t factor) {
   return std::min(count * factor, kMostEntries + 1);
 }
 
-abi::FieldLevel make_level(LevelKind kind, const Shape& extents, int first_place) {
-  abi::FieldLevel level{.kind = kind, .entries = 1, .extent = {1, 1, 1, 1}};
+device_abi::FieldLevel make_level(LevelKind kind, const Shape& extents, int first_place) {
+  device_abi::FieldLevel level{.kind = kind, .entries = 1, .extent = {1, 1, 1, 1}};
   for (int axis = 0; axis < extents.rank(); ++axis) {
     level.extent[first_place + axis] = static_cast<std::uint32_t>(extents[axis]);
     level.entries = static_cast<std::uint32_t>(times(level.entries, extents[axis]));
@@ -45,23 +45,24 @@ FieldPlan::FieldPlan(Layout layout, const ElementType& type)
     : layout_(std::move(layout)), type_(type) {
   if (layout_.levels().empty()) fail(ErrorCode::invalid_argument, "a field's layout needs a level");
   const std::uint64_t cell_bytes = checked_bytes(type.shape, type.scalar);
-  if (cell_bytes == 0 || cell_bytes >= kMostCellBytes || type.shape.rank() > abi::kMaxRank) {
+  if (cell_bytes == 0 || cell_bytes >= kMostCellBytes || type.shape.rank() > device_abi::kMaxRank) {
     fail(ErrorCode::invalid_argument, "a field cannot have cells of {}", type.to_string());
   }
   head_.cell_bytes = static_cast<std::uint32_t>(cell_bytes);
   add_levels();
   lay_out_nodes();
 
-  words_.resize((sizeof head_ + (levels_.size() * sizeof(abi::FieldLevel))) / kTableWordBytes);
+  words_.resize((sizeof head_ + (levels_.size() * sizeof(device_abi::FieldLevel))) /
+                kTableWordBytes);
   std::memcpy(words_.data(), &head_, sizeof head_);
   std::memcpy(words_.data() + (sizeof head_ / kTableWordBytes), levels_.data(),
-              levels_.size() * sizeof(abi::FieldLevel));
+              levels_.size() * sizeof(device_abi::FieldLevel));
   digest_ = std::hash<std::string_view>{}(
       {reinterpret_cast<const char*>(words_.data()), std::span(words_).size_bytes()});
 }
 
 void FieldPlan::add_levels() {
-  const int first_place = abi::kMaxRank - layout_.rank();
+  const int first_place = device_abi::kMaxRank - layout_.rank();
   for (const Layout::Level& level : layout_.levels()) {
     if (level.kind == LevelKind::dynamic) {
       levels_.push_back(
@@ -79,7 +80,7 @@ void FieldPlan::add_levels() {
   // A chunk's cells are not all active, but kernels deactivate on the level that points to it.
   if (head_.depth != head_.levels) --head_.sparse_depth;
 
-  for (int place = 0; place < abi::kMaxRank; ++place) {
+  for (int place = 0; place < device_abi::kMaxRank; ++place) {
     const int axis = place - first_place;
     head_.origin[place] = axis < 0 ? 0 : static_cast<std::int32_t>(layout_.origin()[axis]);
     head_.extent[place] = axis < 0 ? 1 : static_cast<std::uint32_t>(layout_.extents()[axis]);
@@ -113,7 +114,7 @@ std::uint64_t FieldPlan::lay_out_node(std::uint32_t first, std::uint32_t end) {
   std::uint64_t bytes =
       round_up(entries * (has_slots ? kTableWordBytes : head_.cell_bytes), kTableWordBytes);
   for (std::uint32_t number = first; number < end; ++number) {
-    abi::FieldLevel& here = levels_[number];
+    device_abi::FieldLevel& here = levels_[number];
     here.home = first;
     here.node_entries = static_cast<std::uint32_t>(entries_between(first, number + 1));
     here.marks = bytes;
@@ -143,7 +144,7 @@ std::uint32_t FieldPlan::source_of(std::uint32_t list) const {
 }
 
 std::uint64_t FieldPlan::entries_per_node(std::uint32_t list) const {
-  const abi::FieldLevel& own = level(list - 1);
+  const device_abi::FieldLevel& own = level(list - 1);
   if (!is_masked(list)) return own.node_entries;
   const std::uint32_t row = own.extent[kLast];
   return std::uint64_t{own.node_entries / row} * ((row + kMaskBits - 1) / kMaskBits);
@@ -167,9 +168,9 @@ std::uint64_t FieldPlan::listed_cells() const {
                                 : entries_between(cell_list(), depth());
 }
 
-Shape FieldPlan::own_axes(const std::uint32_t (&values)[abi::kMaxRank]) const {
+Shape FieldPlan::own_axes(const std::uint32_t (&values)[device_abi::kMaxRank]) const {
   Shape own;
-  for (int place = abi::kMaxRank - layout_.rank(); place < abi::kMaxRank; ++place)
+  for (int place = device_abi::kMaxRank - layout_.rank(); place < device_abi::kMaxRank; ++place)
     own.push_back(values[place]);
   return own;
 }

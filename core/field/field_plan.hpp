@@ -38,8 +38,8 @@ class FieldPlan {
   const ElementType& type() const { return type_; }
   std::string description() const;
 
-  const abi::FieldLayout& head() const { return head_; }
-  const abi::FieldLevel& level(std::uint32_t number) const { return levels_[number]; }
+  const device_abi::FieldLayout& head() const { return head_; }
+  const device_abi::FieldLevel& level(std::uint32_t number) const { return levels_[number]; }
   std::uint32_t depth() const { return head_.depth; }
   /// The head and the levels, as kernels read them.
   const std::vector<std::uint32_t>& words() const { return words_; }
@@ -76,12 +76,12 @@ class FieldPlan {
   void add_levels();
   void lay_out_nodes();
   std::uint64_t lay_out_node(std::uint32_t first, std::uint32_t end);
-  Shape own_axes(const std::uint32_t (&values)[abi::kMaxRank]) const;
+  Shape own_axes(const std::uint32_t (&values)[device_abi::kMaxRank]) const;
 
   Layout layout_;
   ElementType type_;
-  abi::FieldLayout head_{};
-  std::vector<abi::FieldLevel> levels_;
+  device_abi::FieldLayout head_{};
+  std::vector<device_abi::FieldLevel> levels_;
   std::vector<std::uint32_t> pools_;
   std::vector<std::uint32_t> words_;
   std::uint64_t digest_ = 0;

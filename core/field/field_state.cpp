@@ -28,9 +28,9 @@ FieldReading::FieldReading(std::shared_ptr<FieldState> field)
       CopyCommand{staging_.location(), memory.member(0, 0), memory.states_bytes()});
 }
 
-std::span<const abi::LevelState> FieldReading::states() {
+std::span<const device_abi::LevelState> FieldReading::states() {
   staging_.set_unused();
-  return {reinterpret_cast<const abi::LevelState*>(staging_.data()),
+  return {reinterpret_cast<const device_abi::LevelState*>(staging_.data()),
           field_->plan().depth() + std::size_t{1}};
 }
 

@@ -28,14 +28,14 @@ class FieldState : public std::enable_shared_from_this<FieldState> {
   std::unique_ptr<FieldMemory> memory_;
 };
 
-/// Queues a reading of a field's abi::LevelStates. Make and destroy it without the lock.
+/// Queues a reading of a field's device_abi::LevelStates. Make and destroy it without the lock.
 class FieldReading {
  public:
   explicit FieldReading(std::shared_ptr<FieldState> field);
 
   FieldState& field() const { return *field_; }
   /// Call it after a wait.
-  std::span<const abi::LevelState> states();
+  std::span<const device_abi::LevelState> states();
 
  private:
   std::shared_ptr<FieldState> field_;

@@ -22,9 +22,9 @@ std::int64_t default_chunk(std::int64_t most_cells) {
 }  // namespace
 
 Layout::Layout(int axes) : axes_(axes) {
-  if (axes < 0 || axes > abi::kMaxRank) {
+  if (axes < 0 || axes > device_abi::kMaxRank) {
     fail(ErrorCode::invalid_argument, "a layout cannot have {} axes; the most is {}", axes,
-         abi::kMaxRank);
+         device_abi::kMaxRank);
   }
   for (int axis = 0; axis < axes; ++axis) {
     origin_.push_back(0);
@@ -41,7 +41,7 @@ Layout Layout::bitmasked(const Shape& extents) const { return with(LevelKind::bi
 Layout Layout::dynamic(std::int64_t most_cells, std::int64_t chunk) const {
   constexpr std::int64_t kMostCells = std::int64_t{1} << 30;
   check_open();
-  if (axes_ == abi::kMaxRank) {
+  if (axes_ == device_abi::kMaxRank) {
     fail(ErrorCode::invalid_argument, "lists add an axis, and the layout already has {}", axes_);
   }
   if (most_cells < 1 || most_cells > kMostCells || chunk < 0) {

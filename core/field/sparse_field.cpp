@@ -100,8 +100,8 @@ std::vector<LevelCounts> SparseField::counts() const {
   std::vector<LevelCounts> counts;
   LevelCounts above{1, 1, 1};
   for (std::uint32_t list = 1; list <= plan.depth(); ++list) {
-    const abi::FieldLevel& level = plan.level(list - 1);
-    const abi::LevelState& state = reading.states()[list];
+    const device_abi::FieldLevel& level = plan.level(list - 1);
+    const device_abi::LevelState& state = reading.states()[list];
     LevelCounts own{above.active * level.entries, above.allocated * level.entries,
                     above.capacity * level.entries};
     if (level.has_pool()) {

@@ -9,17 +9,17 @@
 namespace kiln::detail {
 namespace {
 
-constexpr std::size_t kCount = offsetof(abi::List, count);
-constexpr std::size_t kWork = offsetof(abi::List, work);
-constexpr std::size_t kPool = offsetof(abi::LevelState, pool);
-constexpr std::size_t kToSift = kPool + offsetof(abi::Pool, to_sift);
+constexpr std::size_t kCount = offsetof(device_abi::List, count);
+constexpr std::size_t kWork = offsetof(device_abi::List, work);
+constexpr std::size_t kPool = offsetof(device_abi::LevelState, pool);
+constexpr std::size_t kToSift = kPool + offsetof(device_abi::Pool, to_sift);
 
 void collect(FieldState& field) {
   const FieldPlan& plan = field.plan();
   const FieldLauncher launcher(field, /*always=*/true);
   launcher.launch("begin_collection", {});
   for (std::uint32_t number = 0; number < plan.depth(); ++number) {
-    const abi::FieldLevel& level = plan.level(number);
+    const device_abi::FieldLevel& level = plan.level(number);
     if (level.kind != LevelKind::bitmasked) continue;
     launcher.repeat(launcher.for_cells("scrub"), level.home, kToSift, level.home,
                     {1, level.mask_words()}, {number});
@@ -27,9 +27,9 @@ void collect(FieldState& field) {
   // From the top down, since the children of a freed node are found by its zeroed slots.
   for (const std::uint32_t pool : plan.pools()) {
     launcher.repeat("sift", pool, kToSift, pool, {1}, {pool});
-    launcher.repeat("zero_nodes", pool, kPool + offsetof(abi::Pool, to_zero), pool,
+    launcher.repeat("zero_nodes", pool, kPool + offsetof(device_abi::Pool, to_zero), pool,
                     {1, plan.node_bytes(pool) / kTableWordBytes}, {pool, /*freed=*/true, 0});
-    launcher.repeat("sweep", pool, kPool + offsetof(abi::Pool, to_sweep), pool, {1}, {pool});
+    launcher.repeat("sweep", pool, kPool + offsetof(device_abi::Pool, to_sweep), pool, {1}, {pool});
   }
 }
 
@@ -38,7 +38,7 @@ void clear_root(FieldState& field, const FieldLauncher& launcher) {
   const FieldPlan& plan = field.plan();
   std::uint32_t list = 1;
   while (list < plan.depth() && plan.level(list - 1).kind == LevelKind::dense) ++list;
-  const abi::FieldLevel& first = plan.level(list - 1);
+  const device_abi::FieldLevel& first = plan.level(list - 1);
   const std::uint32_t end = plan.pools().empty() ? plan.depth() : plan.pools().front();
   const std::uint64_t entry_bytes =
       plan.entries_between(list, end) *
@@ -136,7 +136,8 @@ void refresh_list(FieldState& field, std::uint32_t list) {
   // An item takes up to 32 entries, which for a list with masks lie in one row.
   const std::uint64_t entries = plan.entries_between(source, list);
   const bool masked = plan.is_masked(list);
-  const std::uint64_t row = masked ? plan.level(list - 1).extent[abi::kMaxRank - 1] : entries;
+  const std::uint64_t row =
+      masked ? plan.level(list - 1).extent[device_abi::kMaxRank - 1] : entries;
   const std::uint64_t pieces = (row + kMaskBits - 1) / kMaskBits;
   const FieldLauncher launcher(field);
   launcher.launch("begin_list", {}, {list, source});
@@ -152,7 +153,8 @@ void deactivate_all(FieldState& field) {
     for (const std::uint32_t pool : plan.pools()) {
       launcher.for_entries("zero_nodes", pool, {1, plan.node_bytes(pool) / kTableWordBytes},
                            {pool, /*freed=*/false, 0});
-      launcher.repeat("zero_tags", pool, kPool + offsetof(abi::Pool, high), pool, {1}, {pool});
+      launcher.repeat("zero_tags", pool, kPool + offsetof(device_abi::Pool, high), pool, {1},
+                      {pool});
     }
     launcher.launch("end_clearing", {});
   });
@@ -180,7 +182,7 @@ void launch_over(FieldState& field, int level, KernelState& kernel,
   }
   const FieldMemory& memory = field.memory();
   const LaunchList list{{memory.member(boxes->list, kCount), plan.most_entries(boxes->list)},
-                        memory.member(boxes->list, offsetof(abi::List, entries)),
+                        memory.member(boxes->list, offsetof(device_abi::List, entries)),
                         &field,
                         &*boxes};
   // Entries join a list in the order of a race, and the order of a sum would follow it.

@@ -26,8 +26,8 @@ class FieldLauncher {
   std::uint32_t word_bytes() const;
 
   void launch(std::string_view name, const Range& range, Arguments arguments = {}) const;
-  /// Runs `box` along axis 0, as many times as a member of a list's abi::LevelState says. That is
-  /// not expected to exceed the entries of list `bound`.
+  /// Runs `box` along axis 0, as many times as a member of a list's device_abi::LevelState says.
+  /// That is not expected to exceed the entries of list `bound`.
   void repeat(std::string_view name, std::uint32_t list, std::size_t member, std::uint32_t bound,
               const Range& box, Arguments arguments) const;
   /// Runs `box` once for each entry of a list.

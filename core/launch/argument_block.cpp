@@ -90,9 +90,9 @@ void ArgumentBlock::set_range(const Range& range) {
          range.rank());
   }
 
-  std::uint64_t* origins = words_ + (offsetof(abi::LaunchHeader, origin) / kWord);
-  std::uint64_t* extents = words_ + (offsetof(abi::LaunchHeader, extent) / kWord);
-  std::fill_n(extents, abi::kMaxRank, 1);
+  std::uint64_t* origins = words_ + (offsetof(device_abi::LaunchHeader, origin) / kWord);
+  std::uint64_t* extents = words_ + (offsetof(device_abi::LaunchHeader, extent) / kWord);
+  std::fill_n(extents, device_abi::kMaxRank, 1);
   std::int64_t items = 1;
   bool overflows = false;
   for (int axis = 0; axis < rank; ++axis) {
@@ -116,8 +116,8 @@ void ArgumentBlock::set_range(const Range& range) {
 }
 
 void ArgumentBlock::count_groups(const Range& range) {
-  std::uint64_t* origins = words_ + (offsetof(abi::LaunchHeader, origin) / kWord);
-  std::uint64_t* extents = words_ + (offsetof(abi::LaunchHeader, extent) / kWord);
+  std::uint64_t* origins = words_ + (offsetof(device_abi::LaunchHeader, origin) / kWord);
+  std::uint64_t* extents = words_ + (offsetof(device_abi::LaunchHeader, extent) / kWord);
   std::uint64_t* ends = words_ + (layout_.range_offset / kWord);
   for (int axis = 0; axis < range.rank(); ++axis) {
     const auto items = static_cast<std::uint64_t>(signature_.group[axis]);
@@ -242,9 +242,9 @@ void ArgumentBlock::add_field(const Path& path, const Argument& argument) {
 }
 
 void ArgumentBlock::add_list() {
-  constexpr std::uint32_t kOrigins = offsetof(abi::LaunchHeader, origin);
-  bind(kOrigins + (abi::kCountOrigin * kWord), list_->count.location);
-  if (list_->entries) bind(kOrigins + (abi::kListOrigin * kWord), *list_->entries);
+  constexpr std::uint32_t kOrigins = offsetof(device_abi::LaunchHeader, origin);
+  bind(kOrigins + (device_abi::kCountOrigin * kWord), list_->count.location);
+  if (list_->entries) bind(kOrigins + (device_abi::kListOrigin * kWord), *list_->entries);
   std::uint64_t digest = 0;
   if (list_->boxes != nullptr) {
     const Shape& box = list_->boxes->extents;
@@ -288,8 +288,8 @@ void ArgumentBlock::check_count_stays() const {
 
 void ArgumentBlock::add_gpu_facts() {
   constexpr unsigned kNarrowBits = 31;
-  const std::uint64_t* origins = words_ + (offsetof(abi::LaunchHeader, origin) / kWord);
-  const std::uint64_t* extents = words_ + (offsetof(abi::LaunchHeader, extent) / kWord);
+  const std::uint64_t* origins = words_ + (offsetof(device_abi::LaunchHeader, origin) / kWord);
+  const std::uint64_t* extents = words_ + (offsetof(device_abi::LaunchHeader, extent) / kWord);
   std::uint64_t bits = 0;  // A negative number sets the highest.
   for (int axis = 0; axis < signature_.index_rank; ++axis) {
     std::uint64_t origin = origins[axis];

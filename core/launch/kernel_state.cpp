@@ -81,7 +81,7 @@ void KernelState::launch(const Range& range, std::span<const Argument> arguments
 
 void KernelState::queue(ArgumentBlock& block, const LaunchOptions& options) {
   const ResultChannel& results = executor_.results();
-  block.bind(offsetof(abi::LaunchHeader, results),
+  block.bind(offsetof(device_abi::LaunchHeader, results),
              options.transfer || options.always ? results.idle_buffer() : results.buffer());
   if (signature().result) {
     block.bind(layout_.result_offset,
@@ -102,7 +102,7 @@ void KernelState::queue(ArgumentBlock& block, const LaunchOptions& options) {
 std::optional<LaunchCommand> KernelState::command_for(ArgumentBlock& block) const {
   const std::optional<LoadedEntry> code = variants_.find(block.facts());
   if (!code) return std::nullopt;
-  block.set_word(offsetof(abi::LaunchHeader, site_base), site_base_);
+  block.set_word(offsetof(device_abi::LaunchHeader, site_base), site_base_);
   return LaunchCommand{code->image,   code->entry,      signature().index_rank,
                        block.bytes(), block.bindings(), block.count()};
 }
@@ -111,7 +111,7 @@ bool KernelState::try_submit(ArgumentBlock& block, const Label& label) {
   const Queue::Guard guard(executor_.queue());
   const std::optional<LaunchCommand> command = command_for(block);
   if (!command) return false;
-  block.set_word(offsetof(abi::LaunchHeader, ticket), executor_.results().take_ticket());
+  block.set_word(offsetof(device_abi::LaunchHeader, ticket), executor_.results().take_ticket());
   executor_.queue().submit(*command, label);
   return true;
 }

@@ -140,7 +140,7 @@ ModuleInfo inspect_module(std::span<const std::byte> bytes, std::string_view nam
 }
 
 std::vector<std::byte> native_code(const Image& image) {
-  if (image.target.name != abi::kVulkanTarget) return image.code;
+  if (image.target.name != device_abi::kVulkanTarget) return image.code;
   const std::vector<std::uint32_t> spirv = link_vulkan_code(decode_vulkan_code(image));
   const auto bytes = std::as_bytes(std::span(spirv));
   return {bytes.begin(), bytes.end()};

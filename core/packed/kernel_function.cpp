@@ -80,6 +80,7 @@ class Converter {
       case ValueKind::field:
         return value.as<SparseField>();
       case ValueKind::bytes:
+        if (value.is_large_integer()) return value.as<std::uint64_t>();
         if (takes_value(parameter.kind) && value.as<Bytes>().size() == parameter.element.size()) {
           return Argument::from_bytes(value.as<Bytes>().data(), parameter.element);
         }

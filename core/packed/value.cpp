@@ -131,7 +131,10 @@ void Value::refuse_range(std::int64_t least, std::uint64_t most) const {
        most, word_);
 }
 
-void Value::hold_as_bytes() { *this = bytes_of(word_); }
+void Value::hold_as_bytes() {
+  *this = bytes_of(word_);
+  is_large_integer_ = true;
+}
 
 std::uint64_t Value::large_integer() const {
   std::uint64_t number = 0;

@@ -56,7 +56,7 @@ void RecordingState::queue_together(ExecutorState& executor, std::string_view na
   const Queue::Guard guard(queue);
   const Ticket ticket = executor.results().take_ticket();
   for (Launch& launch : steps.launches_) {
-    std::memcpy(launch.arguments.data() + offsetof(abi::LaunchHeader, ticket), &ticket,
+    std::memcpy(launch.arguments.data() + offsetof(device_abi::LaunchHeader, ticket), &ticket,
                 sizeof ticket);
     queue.submit(launch.command(), launch.label());
   }
@@ -90,7 +90,8 @@ void RecordingState::capture(const std::function<void()>& body) {
 
 void RecordingState::add(const LaunchCommand& launch, const Label& label) {
   std::vector<std::byte> arguments(launch.arguments.begin(), launch.arguments.end());
-  std::memcpy(arguments.data() + offsetof(abi::LaunchHeader, ticket), &token_, sizeof token_);
+  std::memcpy(arguments.data() + offsetof(device_abi::LaunchHeader, ticket), &token_,
+              sizeof token_);
   launches_.push_back({launch.image, launch.entry, launch.rank, std::move(arguments),
                        std::vector<Binding>(launch.bindings.begin(), launch.bindings.end()),
                        launch.count, label.kind, std::string(label.name), label.amount});

@@ -49,16 +49,16 @@ void ResultChannel::open(std::uint64_t print_bytes) {
          kMaxPrintBytes);
   }
   print_words_ = print_bytes / 8;
-  const StagingBuffer header(*queue_, sizeof(abi::ResultBuffer));
+  const StagingBuffer header(*queue_, sizeof(device_abi::ResultBuffer));
 
   const Queue::Guard guard(*queue_);
   Device& device = *queue_->device();
   slab_ = reserve(kIdleBufferBytes + buffer_bytes(), MemoryKind::device).id;
   has_slab_ = true;
-  abi::ResultBuffer empty{.print_capacity = print_words_};
+  device_abi::ResultBuffer empty{.print_capacity = print_words_};
   if (device.info().kernels_reach_staging) {
-    alarm_ = reserve(sizeof(abi::ResultStatus), MemoryKind::staging);
-    std::memset(alarm_->host, 0, sizeof(abi::ResultStatus));
+    alarm_ = reserve(sizeof(device_abi::ResultStatus), MemoryKind::staging);
+    std::memset(alarm_->host, 0, sizeof(device_abi::ResultStatus));
     empty.alarm = alarm_->address;
   }
   std::memcpy(header.data(), &empty, sizeof empty);
@@ -107,9 +107,9 @@ std::shared_ptr<Checkpoint> ResultChannel::checkpoint() {
   const Queue::Guard guard(*queue_);
   Device& device = *queue_->device();
   Checkpoint& next = *start_checkpoint();
-  next.staging = queue_->staging().allocate(sizeof(abi::ResultStatus));
+  next.staging = queue_->staging().allocate(sizeof(device_abi::ResultStatus));
   try {
-    device.submit(CopyCommand{next.staging.location, buffer(), sizeof(abi::ResultStatus)});
+    device.submit(CopyCommand{next.staging.location, buffer(), sizeof(device_abi::ResultStatus)});
     next.mark = device.mark();
     unread_.push_back(spare_);
   } catch (...) {
@@ -140,7 +140,7 @@ void ResultChannel::set_clean(Checkpoint& checkpoint) {
 // A drain resets the alarm, so until it is read, silence says nothing.
 bool ResultChannel::is_silent() const {
   if (!alarm_ || !drains_.empty()) return false;
-  auto& alarm = *reinterpret_cast<abi::ResultStatus*>(alarm_->host);
+  auto& alarm = *reinterpret_cast<device_abi::ResultStatus*>(alarm_->host);
   return std::atomic_ref(alarm.failed).load(std::memory_order_relaxed) == 0 &&
          std::atomic_ref(alarm.print_words).load(std::memory_order_relaxed) == 0;
 }
@@ -223,8 +223,8 @@ void ResultChannel::queue_drain(bool failure) {
   Device& device = *queue_->device();
   const Buffer staging = queue_->staging().allocate(buffer_bytes());
   // Prints alone must not clear a later failure, which would let the launches after it run.
-  const std::uint64_t kept = failure ? 0 : offsetof(abi::ResultStatus, print_words);
-  const std::uint64_t cleared = sizeof(abi::ResultStatus) - kept;
+  const std::uint64_t kept = failure ? 0 : offsetof(device_abi::ResultStatus, print_words);
+  const std::uint64_t cleared = sizeof(device_abi::ResultStatus) - kept;
   try {
     device.submit(CopyCommand{staging.location, buffer(), buffer_bytes()});
     device.submit(ZeroCommand{{slab_, buffer().offset + kept}, cleared});
@@ -254,7 +254,7 @@ void ResultChannel::read_reports(const Checkpoint& checkpoint, MarkId reached) {
 }
 
 void ResultChannel::read_drain(const Drain& drain) {
-  abi::ResultBuffer result{};
+  device_abi::ResultBuffer result{};
   std::memcpy(&result, drain.staging.host, sizeof result);
   const std::span log(reinterpret_cast<const std::uint64_t*>(drain.staging.host + sizeof result),
                       print_words_);

@@ -34,7 +34,7 @@ struct Checkpoint {
   std::shared_ptr<Epoch> epoch;
   std::uint64_t print_round = 0;
   Buffer staging;
-  abi::ResultStatus status{};
+  device_abi::ResultStatus status{};
   std::atomic<bool> known_clean{false};  ///< Reached, with no failure before it.
 };
 
@@ -93,7 +93,7 @@ class ResultChannel {
 
  private:
   static constexpr std::uint64_t kIdleBufferBytes = 512;
-  static_assert(sizeof(abi::ResultBuffer) <= kIdleBufferBytes);
+  static_assert(sizeof(device_abi::ResultBuffer) <= kIdleBufferBytes);
 
   struct Drain {
     Buffer staging;
@@ -107,7 +107,9 @@ class ResultChannel {
     std::shared_ptr<Epoch> epoch;
   };
 
-  std::uint64_t buffer_bytes() const { return sizeof(abi::ResultBuffer) + (print_words_ * 8); }
+  std::uint64_t buffer_bytes() const {
+    return sizeof(device_abi::ResultBuffer) + (print_words_ * 8);
+  }
   Slab reserve(std::uint64_t bytes, MemoryKind kind);
   std::shared_ptr<Checkpoint> start_checkpoint();
   void set_clean(Checkpoint& checkpoint);

@@ -46,7 +46,7 @@ SiteRegistry::Found SiteRegistry::find(std::uint64_t site) const {
   return {&table, site - base == sites.size() ? nullptr : &sites[site - base]};
 }
 
-KernelError SiteRegistry::describe_failure(const abi::ResultBuffer& result) const {
+KernelError SiteRegistry::describe_failure(const device_abi::ResultBuffer& result) const {
   const auto [table, site] = find(result.site);
   if (table == nullptr) {
     return {"an unknown kernel", "unknown", 0, {}, "the result buffer was overwritten"};
@@ -65,7 +65,7 @@ std::vector<LogEntry> SiteRegistry::describe_prints(std::span<const std::uint64_
   std::vector<LogEntry> entries;
   const std::size_t end = std::min<std::uint64_t>(asked_words, log.size());
   std::size_t read = 0;
-  while (read < end && log[read] != abi::kEndOfPrints) {
+  while (read < end && log[read] != device_abi::kEndOfPrints) {
     const auto [table, site] = find(log[read]);
     if (site == nullptr || site->word_count() >= end - read) break;
     const auto words = log.subspan(read + 1, site->word_count());

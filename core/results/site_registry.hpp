@@ -28,7 +28,7 @@ class SiteRegistry {
   /// Says that all that was reported up to `ticket` has been read.
   void forget_through(Ticket ticket);
 
-  KernelError describe_failure(const abi::ResultBuffer& result) const;
+  KernelError describe_failure(const device_abi::ResultBuffer& result) const;
 
   /// The prints in `log`, then a warning if `asked_words` did not fit.
   std::vector<LogEntry> describe_prints(std::span<const std::uint64_t> log,

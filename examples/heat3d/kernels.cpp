@@ -2,17 +2,17 @@
 // on every side: a wall, or a halo that holds a neighbour's plane.
 #include <cmath>
 #include <kiln/kernel.hpp>
+#include <numbers>
 
 using namespace kiln;
 
 namespace {
 
-constexpr double kPi = 3.14159265358979323846;
 constexpr double kRate = 0.125;  // The diffusivity, in cells and steps. Above 1/6 it is unstable.
 
 /// A standing wave, with so many half periods along each axis. A step only shrinks it.
 double wave(Vec<double, 3> halves, Vec<double, 3> cell, int size, int steps) {
-  const Vec<double, 3> frequency = halves * kPi / (size + 1);
+  const Vec<double, 3> frequency = halves * std::numbers::pi / (size + 1);
   const auto sine = [](double x) { return std::sin(x); };
   const double shrink = 1 - 4 * kRate * squared_norm((frequency / 2).map(sine));
   return std::pow(shrink, static_cast<double>(steps)) * product((frequency * cell).map(sine));

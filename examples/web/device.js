@@ -20,6 +20,7 @@ async function serve() {
     },
   });
   status.textContent = `Done. Clients served: ${clients}.`;
+  console.info(status.textContent);
 }
 
 serve().catch((error) => (status.textContent = String(error)));

@@ -89,7 +89,7 @@ SideModule::SideModule(std::span<const std::byte> file) {
   if (!is_side_module) {
     fail(ErrorCode::invalid_file,
          "it is an object file or a program, and not a side module; link its objects with "
-         "`wasm-ld -shared --experimental-pic --unresolved-symbols=import-dynamic`");
+         "`wasm-ld -shared --experimental-pic --import-undefined`");
   }
 }
 

@@ -1,4 +1,7 @@
 // The C++ front end: diagnostics, macros, names, and what becomes a failure at run time.
+#include <array>
+#include <numbers>
+
 #include "tests/compiler/support.hpp"
 
 namespace kiln::test {
@@ -109,6 +112,35 @@ TEST(Cpp, WhatWouldTrapIsAFailureWithItsLine) {
   EXPECT_TRUE(holds(failure(0), {":2: in k: a trap was reached"}));
   EXPECT_TRUE(holds(failure(1), {":3: in k: unreachable code was reached"}));
   EXPECT_TRUE(holds(failure(3), {":5: in k: an index is outside its array"}));
+}
+
+TEST(Cpp, StructuredBindingsCanBeConst) {
+  const Module module = uncached_executor().compile(kPrelude + R"(
+    #include <array>
+    struct Two { int a, b; };
+    KILN_KERNEL int k(Two two) {
+      const auto [a, b] = two;
+      const auto& [c, d] = std::array{100, 1000};
+      const auto [e, f] = std::pair{a, c};
+      return b + d + e + f;
+    })");
+  EXPECT_EQ(module.kernel("k").call<int>(std::array{1, 10}), 1111);
+}
+
+TEST(Cpp, NumbersAreTheHosts) {
+  using namespace std::numbers;
+  const Module module = uncached_executor().compile(kPrelude + R"(
+    #include <array>
+    #include <numbers>
+    using namespace std::numbers;
+    KILN_KERNEL std::array<double, 14> k() {
+      return {e, log2e, log10e, pi, inv_pi, inv_sqrtpi, ln2,
+              ln10, sqrt2, sqrt3, inv_sqrt3, egamma, phi, pi_v<float>};
+    })");
+  const std::array<double, 14> expected{e,          log2e,  log10e, pi,         inv_pi,
+                                        inv_sqrtpi, ln2,    ln10,   sqrt2,      sqrt3,
+                                        inv_sqrt3,  egamma, phi,    pi_v<float>};
+  EXPECT_EQ((module.kernel("k").call<std::array<double, 14>>()), expected);
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ class Algorithms : public Conformance {
  protected:
   Algorithms() : Conformance("queue") {}
 
-  /// The last has several parts on every device, and on a fast one several tiles in a part.
+  /// The last has several parts on every device.
   static std::vector<int> sizes(int full) { return {0, 1, 2, 131, std::max(items(full), 1500)}; }
 
   template <class T>
@@ -194,6 +194,9 @@ TEST_F(Algorithms, ARecordingReadsItsTensorsAtEachReplay) {
   EXPECT_EQ(x.to_vector<int>(), (std::vector{-1, 0, 6, 21, 41, 70}));
   EXPECT_EQ(count.item<std::uint32_t>(), 6U);
 }
+
+// So many that a GPU's groups each take more than one tile.
+TEST_F(Algorithms, ASortOfMillions) { check_sort(random_keys<int>(items(3'000'000))); }
 
 }  // namespace
 }  // namespace kiln::test

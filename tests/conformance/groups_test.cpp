@@ -232,5 +232,40 @@ TEST_F(Groups, ACountOnTheDeviceSizesALaunch) {
   }
 }
 
+TEST_F(Groups, SumsAndScansOfBoolsCount) {
+  using Row = Vec<int, 4>;
+  const Tensor out = exec.zeros<Row>({67});
+  std::vector<std::string> prints;
+  const Logger earlier = set_logger([&](LogLevel level, std::string_view text) {
+    if (level == LogLevel::print) prints.emplace_back(text);
+  });
+  kernel("count_odd").launch(Range(Shape{3}, Shape{67}), out);
+  const std::vector<Row> rows = out.slice(0, 3, 67).to_vector<Row>();
+  set_logger(earlier);
+  EXPECT_TRUE(rows == tabulate(64, [](int i) {
+                return Row(i % 32 / 2, (i % 32 + 1) / 2, 16, 3 + (i / 32 * 32));
+              }));
+  EXPECT_EQ(prints, std::vector<std::string>{"16"});
+}
+
+TEST_F(Groups, ItemsThatLeaveALoopApartFail) {
+  const Tensor x = exec.zeros<int>({64});
+  kernel("quarrel").launch({64}, x, 3, 3);
+  EXPECT_EQ(x.to_vector<int>(), std::vector(64, 1));
+  kernel("quarrel").launch({64}, x, 3, 2);
+  EXPECT_EQ(next_failure().reason(), "only part of the group reached this barrier");
+}
+
+TEST_F(Groups, ARaceNeverPartsAGroupUnnoticed) {
+  const Tensor x = exec.zeros<int>({64});
+  kernel("race").launch({64}, x);
+  try {
+    const std::vector<int> rounds = x.to_vector<int>();
+    EXPECT_EQ(rounds, std::vector(64, std::max(rounds[0], 1)));
+  } catch (const KernelError& error) {
+    EXPECT_EQ(error.reason(), "only part of the group reached this barrier");
+  }
+}
+
 }  // namespace
 }  // namespace kiln::test

@@ -6,7 +6,7 @@
 
 namespace {
 
-using kiln::abi::CpuMode;
+using kiln::device_abi::CpuMode;
 
 const kiln::cpu::FixtureArguments& given(const void* arguments) {
   return *static_cast<const kiln::cpu::FixtureArguments*>(arguments);
@@ -38,9 +38,9 @@ void mix_cells(const void* arguments, std::int64_t first, std::int64_t last, voi
 }  // namespace
 
 extern "C" {
-KILN_API extern const kiln::abi::CpuEntry cheap{visit, nullptr, 0, 8, 0};
-KILN_API extern const kiln::abi::CpuEntry looping{visit, nullptr, 0, 40, 1};
-KILN_API extern const kiln::abi::CpuEntry cheap_sum{sum, finish_sum, 8, 8, 0};
-KILN_API extern const kiln::abi::CpuEntry looping_sum{sum, finish_sum, 8, 40, 1};
-KILN_API extern const kiln::abi::CpuEntry mix{mix_cells, nullptr, 0, 8, 0};
+KILN_API extern const kiln::device_abi::CpuEntry cheap{visit, nullptr, 0, 8, 0};
+KILN_API extern const kiln::device_abi::CpuEntry looping{visit, nullptr, 0, 40, 1};
+KILN_API extern const kiln::device_abi::CpuEntry cheap_sum{sum, finish_sum, 8, 8, 0};
+KILN_API extern const kiln::device_abi::CpuEntry looping_sum{sum, finish_sum, 8, 40, 1};
+KILN_API extern const kiln::device_abi::CpuEntry mix{mix_cells, nullptr, 0, 8, 0};
 }

@@ -11,7 +11,7 @@ namespace kiln::cpu {
 using Body = std::function<float(std::int64_t first, std::int64_t last)>;
 
 struct FixtureArguments {
-  abi::LaunchHeader header{};
+  device_abi::LaunchHeader header{};
   const Body* body = nullptr;
   std::uint64_t* cells = nullptr;
   std::uint64_t value = 0;

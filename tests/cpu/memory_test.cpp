@@ -15,7 +15,8 @@ TEST(PrivateCopies, NoThreadWithoutAtomicsSharesItsMemory) {
   alignas(kLineBytes) std::array<int, 1000> bins{};  // A copy takes 4096 bytes.
   const std::array<std::uint64_t, 3> arguments{reinterpret_cast<std::uintptr_t>(bins.data()),
                                                bins.size(), sizeof(int)};
-  const abi::AccumulatedView view{0, sizeof(int), 1, 1, abi::Accumulation::add, sizeof(int)};
+  const device_abi::AccumulatedView view{
+      0, sizeof(int), 1, 1, device_abi::Accumulation::add, sizeof(int)};
   LoadedEntry entry{.code = {.accumulated_views = &view, .accumulated_view_count = 1}};
   const Task task{.last = 1 << 20, .entry = &entry, .source = arguments.data()};
 
@@ -36,7 +37,7 @@ TEST(PrivateCopies, NoThreadWithoutAtomicsSharesItsMemory) {
 
     std::int64_t shift = -1;
     scatter.begin_alone(task);
-    EXPECT_EQ(scatter.enter(0, &shift), abi::kAlone | (abi::kAlone - 1));
+    EXPECT_EQ(scatter.enter(0, &shift), device_abi::kAlone | (device_abi::kAlone - 1));
     EXPECT_EQ(shift, 0);
   }
 }
@@ -77,7 +78,7 @@ TEST(Tiling, OrdersEveryItemOnce) {
 }
 
 TEST(Tiling, CutsOnlyPlanesThatOutgrowTheCache) {
-  const abi::CpuEntry code{.stencil_axis = 0, .stencil_bytes = 16};
+  const device_abi::CpuEntry code{.stencil_axis = 0, .stencil_bytes = 16};
   const auto tile = [&](std::uint64_t side) {
     return tile_launch(code, std::array<std::uint64_t, 3>{side, side, side}, 1 << 20);
   };

@@ -1,5 +1,4 @@
 // Runs the docs' C and C++, each block with what its page takes for granted.
-#include <gmock/gmock.h>
 #include <kiln/kiln.h>
 
 #include <iostream>

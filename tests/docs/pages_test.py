@@ -49,7 +49,8 @@ class Pages(unittest.TestCase):
 
     def test_each_link_leads_somewhere(self):
         for page in PAGES:
-            for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+            for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
                 target = page.parent / path if path else page
                 self.assertTrue(target.exists(), f"{page.name}: {path}")
                 if anchor:
@@ -121,6 +122,13 @@ class Commands(InAFolder):
 
 
 class Projects(InAFolder):
+    def test_two_examples_against_an_installed_kiln(self):
+        self.shell(f"cmake --install '{BUILD}' --prefix kiln")
+        for name in ("channel", "poisson"):
+            shutil.copytree(ROOT / "examples" / name, name)
+            self.shell(f"cmake -S {name} -B out-{name} -G Ninja -DCMAKE_PREFIX_PATH=$PWD/kiln")
+            self.shell(f"ninja -C out-{name}; out-{name}/{name} --size 16")
+
     def test_cmake_and_pkg_config_with_an_installed_kiln(self):
         self.shell(f"cmake --install '{BUILD}' --prefix kiln")
         shutil.copy("sim.cpp", "kernels.cpp")

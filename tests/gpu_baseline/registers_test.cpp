@@ -26,8 +26,10 @@ std::vector<Launched> launched_on(const std::string& target) {
   info.features.clear();
 
   std::vector<Launched> launched;
-  for (const Workload& workload : workloads()) {
-    if (workload.name == "sparse") continue;  // It has no twin.
+  std::vector<Workload> twinned(workloads().begin(), workloads().end());
+  std::erase_if(twinned, [](const Workload& workload) { return workload.name == "sparse"; });
+  twinned.push_back(*std::ranges::find(algorithm_workloads(), "matmul", &Workload::name));
+  for (const Workload& workload : twinned) {
     const auto device = std::make_shared<ImageCollector>(info);
     const Executor executor(device);
     const Module module = open_module(executor, workload.kernels, Settings::peer);

@@ -13,7 +13,7 @@ namespace {
 constexpr Limits kReal{32, {0x7fffffff, 0xffff, 0xffff}};
 
 Pieces pieces_of(const std::vector<std::int64_t>& extents, const Occupancy& occupancy = {256, 0}) {
-  abi::LaunchHeader header{.extent = {1, 1, 1, 1}};
+  device_abi::LaunchHeader header{.extent = {1, 1, 1, 1}};
   std::ranges::copy(extents, header.extent);
   return {header, static_cast<int>(extents.size()), occupancy, kReal};
 }
@@ -32,12 +32,12 @@ TEST(Geometry, BlocksFollowTheShapeOfTheRange) {
   EXPECT_EQ(parts(pieces_of({1000, 1000}, {256, 100}).grid()), std::tuple(32, 3, 1));
 }
 
-std::int64_t items_in(const abi::LaunchHeader& header) {
+std::int64_t items_in(const device_abi::LaunchHeader& header) {
   return header.extent[0] * header.extent[1] * header.extent[2] * header.extent[3];
 }
 
-bool overlap(const abi::LaunchHeader& a, const abi::LaunchHeader& b) {
-  for (int axis = 0; axis < abi::kMaxRank; ++axis) {
+bool overlap(const device_abi::LaunchHeader& a, const device_abi::LaunchHeader& b) {
+  for (int axis = 0; axis < device_abi::kMaxRank; ++axis) {
     if (a.origin[axis] >= b.origin[axis] + b.extent[axis]) return false;
     if (b.origin[axis] >= a.origin[axis] + a.extent[axis]) return false;
   }
@@ -71,13 +71,13 @@ void expect_launchable(const Pieces& pieces, int rank, const Occupancy& occupanc
   }
 }
 
-void expect_partition(const abi::LaunchHeader& whole, int rank, const Occupancy& occupancy,
+void expect_partition(const device_abi::LaunchHeader& whole, int rank, const Occupancy& occupancy,
                       const Limits& limits) {
-  std::vector<abi::LaunchHeader> seen;
+  std::vector<device_abi::LaunchHeader> seen;
   std::int64_t items = 0;
   Pieces pieces(whole, rank, occupancy, limits);
   do {
-    const abi::LaunchHeader& piece = pieces.header();
+    const device_abi::LaunchHeader& piece = pieces.header();
     expect_launchable(pieces, rank, occupancy, limits);
     for (int axis = 0; axis < rank; ++axis) {
       ASSERT_GE(piece.origin[axis], whole.origin[axis]);
@@ -94,7 +94,7 @@ TEST(Geometry, PiecesPartitionAnyRangeOnASmallGrid) {
   std::mt19937 random(5);
   for (int round = 0; round < 500; ++round) {
     const int rank = round % 5;
-    abi::LaunchHeader whole{.extent = {1, 1, 1, 1}};
+    device_abi::LaunchHeader whole{.extent = {1, 1, 1, 1}};
     for (int axis = 0; axis < rank; ++axis) {
       whole.origin[axis] = static_cast<int>(random() % 100) - 50;
       whole.extent[axis] = 1 + (random() % (2U << (random() % (13 - (2 * rank)))));

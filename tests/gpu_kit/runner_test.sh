@@ -30,7 +30,7 @@ case $* in
 esac
 END
 script "a kit/bin/kiln-bench" <<<'echo "$*"'
-for example in mpm2d mpm3d neighbours; do script "a kit/bin/$example" <<<true; done
+for example in mpm2d mpm3d neighbours molecules channel poisson; do script "a kit/bin/$example" <<<true; done
 script "a kit/lib/kiln-peers/cuda" <<<true
 script path/compute-sanitizer <<<'echo "$*" && exit 99'
 export GPUS='cuda:0: Big GPU\ncuda:1: Small GPU\n' TESTS=Passes PID_FILE=$work/pid
@@ -52,7 +52,7 @@ expect() {
 holds() { grep -qF -- "$2" "gpu-results/$1" || fail "$1 lacks: $2"; }
 
 expect 0
-holds junit.xml 'tests="10" failures="0"'
+holds junit.xml 'tests="16" failures="0"'
 holds junit.xml 'classname="example.cuda:1" name="neighbours"'
 holds junit.xml 'classname="conformance.cuda:1" name="Suite/0.Passes"'
 holds benchmarks-cuda-1.json '--device cuda:1 --json --compare'
@@ -87,17 +87,17 @@ holds benchmarks-cuda-0.json '--json --quick'
 
 software='vulkan:1: llvmpipe [software]\n'
 GPUS="vulkan:0: Some GPU\n$software" expect 0 --device vulkan
-holds junit.xml 'tests="5" failures="0"'
+holds junit.xml 'tests="8" failures="0"'
 GPUS=$software expect 5
 GPUS=$software expect 0 --device vulkan:1
 GPUS=$software TESTS="Passes Misuses" expect 1 --device vulkan:1 --sanitize validation
-holds junit.xml 'tests="6" failures="1"'
+holds junit.xml 'tests="9" failures="1"'
 holds junit.xml 'under VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION'
 GPUS=$software NO_LAYER=1 expect 5 --device vulkan:1 --sanitize validation
 expect 5 --sanitize validation
 
 PATH=$work/path:$PATH expect 1 --sanitize racecheck
-holds junit.xml 'tests="10" failures="10"'
+holds junit.xml 'tests="16" failures="16"'
 holds junit.xml '--tool racecheck --error-exitcode 99'
 
 for usage in --fast --device --only=all --jobs=0 --time-limit=soon --sanitize=all; do expect 2 "$usage"; done

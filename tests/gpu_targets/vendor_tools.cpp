@@ -21,7 +21,8 @@ using testing::AssertionResult;
   std::vector<std::string> symbols;
   for (const Entry& entry : image.entries) {
     symbols.push_back(entry.symbol);
-    if (entry.partial_bytes != 0) symbols.push_back(entry.symbol + abi::kGpuFinishSuffix.data());
+    if (entry.partial_bytes != 0)
+      symbols.push_back(entry.symbol + device_abi::kGpuFinishSuffix.data());
   }
   return symbols;
 }

@@ -52,7 +52,10 @@ export async function runAll() {
   for (const { name, body } of tests) {
     try {
       const runtime = await createRuntime();
-      await body(runtime, await runtime.load(file("kernels.kiln")));
+      const kernels = await runtime.load(file("kernels.kiln"));
+      await body(runtime, kernels);
+      kernels.release(); // Until here no finalizer may take it, and so change what a test measures.
+      runtime.release();
       lines.push(`passed: ${name}`);
     } catch (error) {
       lines.push(`FAILED: ${name}\n${error.stack}`);

@@ -1,4 +1,4 @@
-import { DataType, Device, handOver, KilnError, Opaque, scalar } from "kiln";
+import { DataType, DeviceId, handOver, KilnError, Opaque, scalar } from "kiln";
 
 import { equal, test, thrownBy, throws } from "./check.js";
 
@@ -13,13 +13,19 @@ test("every kind of value comes back as it went", (runtime) => {
   for (const value of [
     ...[null, true, false, 3, -0, NaN, 0.1, 0n, -1n, 2n ** 63n - 1n, -(2n ** 63n), 2n ** 53n + 1n],
     ...["", "\ufeffnaïve 流体 🌊", "a\0b", Uint8Array.of(0, 255), new Uint8Array()],
-    ...[new DataType("float32x4"), new Device("cuda", 3), new Opaque(1234)],
+    ...[new DataType("float32x4"), new DeviceId("cuda", 3), new Opaque(1234)],
   ]) {
     equal(echo(value), value);
   }
   equal(echo(undefined), null);
   equal(echo(Uint16Array.of(1, 2, 3).subarray(1, 2)), Uint8Array.of(2, 0));
-  throws(() => echo(2n ** 64n), "invalid_argument", /argument 0.*64 bits/);
+  throws(() => echo(2n ** 63n), "invalid_argument", /argument 0.*64 bits/);
+  equal(echo(scalar(2n ** 64n - 1n, "uint64")), new Uint8Array(8).fill(255));
+  equal(echo(new Opaque(2 ** 32 - 1)), new Opaque(2 ** 32 - 1));
+  for (const address of ["x", 5n, 2 ** 32]) throws(() => new Opaque(address), "invalid_argument", /address/);
+  const detached = new ArrayBuffer(1);
+  structuredClone(detached, { transfer: [detached] });
+  throws(() => echo(detached), "invalid_argument", /detached/);
   throws(() => echo("\ud800"), "invalid_argument", /surrogate/);
   throws(() => echo({}), "invalid_argument", /argument 0.*class Object/);
   throws(() => packed(runtime, async () => 1)(), "invalid_argument", /Promise/);
@@ -72,4 +78,10 @@ test("what a callback throws reaches the caller as it is, through any depth", (r
   }
   const codeOf = packed(runtime, (name) => thrownBy(() => runtime.getFunction(name)).code);
   equal(codeOf("absent"), "not_found");
+});
+
+test("callbacks that nest without end are stopped, and the runtime goes on", (runtime) => {
+  const again = packed(runtime, () => again());
+  throws(again, "invalid_state", /nested/);
+  equal(packed(runtime, () => 1)(), 1);
 });

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import tvm
 from tvm import rpc
-from tvm_tools import HOST, Process, free_port, tvm_proxy
+from tvm_tools import HOST, Process, free_port, tvm_proxy, until
 
 BUILD = Path(os.environ["KILN_BUILD"])
 FILES = BUILD / "tests/js/files"
@@ -109,6 +109,12 @@ class Package(Case):
         options = ("--strict", "--noEmit", "--target", "es2022", "--module", "nodenext")
         output_of(NODES[0], os.environ["KILN_TSC"], *options, "typed.ts", cwd=self.folder)
 
+    def test_kernels_use_simd128(self):
+        code = self.folder / "kernels.wasm"
+        options = ("--target=wasm32", "--emit=native", "-o", code)
+        output_of(BUILD / "bin/kiln", "build", self.folder / "kernels.cpp", *options)
+        self.assertIn("f32x4.add", output_of("llvm-objdump-22", "-d", code))
+
     def test_it_is_under_a_megabyte_gzipped(self):
         files = (self.folder / "node_modules/kiln/src").iterdir()
         size = sum(len(gzip.compress(file.read_bytes())) for file in files)
@@ -189,8 +195,9 @@ class NodeServer(InNode, Server, Case):
 
 
 class ChromiumServer(InChromium, Server, Case):
-    def test_tvms_clients_are_served(self):
+    def test_tvms_clients_are_served_and_then_it_ends(self):
         self.serve_two_of_tvms_clients()
+        until(lambda: "Done" in self.server.log(), "the page's last word")
 
 
 class Conformance:
@@ -210,7 +217,11 @@ class Conformance:
 
 
 class NodeConformance(InNode, Conformance, Case):
-    pass
+    def test_two_examples(self):
+        self.serve(2)
+        device = f"rpc://{HOST}:{self.proxy.port}/cpu?proxy=js"
+        for example in ("channel", "poisson"):
+            output_of(BUILD / "bin" / example, "--device", device, "--size=16")
 
 
 class ChromiumConformance(InChromium, Conformance, Case):

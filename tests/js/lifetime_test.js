@@ -13,7 +13,7 @@ test("use after release is an error", async (runtime, kernels) => {
   kernels.release();
   addOne(kept, kept);
   equal(kept.toArray(), Float32Array.of(1, 1));
-  addOne.release();
+  addOne[Symbol.dispose ?? Symbol.for("Symbol.dispose")]();
   throws(() => addOne(kept, kept), "invalid_state", /function was released/);
 
   const other = await createRuntime();
@@ -65,6 +65,7 @@ test("100,000 calls, half of them failing, leave the heap flat", (runtime, kerne
   for (let i = 0; i < 10_000; ++i) round();
   const after = runtime.memoryUsage();
   equal([Math.abs(after.usedBytes - before.usedBytes) < 1000, after.totalBytes], [true, before.totalBytes]);
+  equal(after.callbacks, before.callbacks);
 });
 
 test("loading and releasing modules leaves the heap flat", async (runtime) => {

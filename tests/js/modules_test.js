@@ -47,7 +47,10 @@ test("a kernel takes and returns each type exactly", (_, kernels) => {
   equal(echo("kiln::Vec<float, 3>", [1, 2, 3]), Float32Array.of(1, 2, 3));
   throws(() => echo("int8_t", 128), "invalid_argument", /128/);
   throws(() => echo("int64_t", 2n ** 63n), "invalid_argument", /9223372036854775808/);
-  equal(echo("double", 2n ** 63n), 2 ** 63);
+  equal([2n ** 63n, scalar(2n ** 63n, "uint64")].map((large) => echo("double", large)), [2 ** 63, 2 ** 63]);
+  throws(() => echo("int64_t", scalar(2n ** 63n, "uint64")), "invalid_argument", /9223372036854775808/);
+  throws(() => echo("double", scalar([1, 2], "float32x2")), "invalid_argument", /Float64Array/);
+  throws(() => echo("kiln::Vec<float, 3>", scalar([1, 2, 3], "int32x3")), "invalid_argument", /Float32Array/);
   throws(() => echo("kiln::Vec<float, 3>", [1, 2]), "invalid_argument", /'value'.*float32x3/);
 });
 
@@ -76,7 +79,7 @@ test("prints go to the logger, which can be replaced", async () => {
   runtime.wait();
   runtime.setLogger((_, message) => lines.push(message));
   greet.launch([], 2);
-  runtime.wait();
+  runtime.release();
   equal(lines, [["print", "héllo 1"], "héllo 2"]);
 });
 

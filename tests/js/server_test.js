@@ -111,6 +111,31 @@ test("a session ends at its time limit, and the server at a signal", async (runt
   equal(idle.sockets.map((socket) => socket.readyState), [3, 3]);
 });
 
+test("a callback's exception reaches the client, whose session goes on", async (runtime) => {
+  runtime.registerFunction("fails", () => {
+    throw new RangeError("büst");
+  });
+  const { sockets, options } = proxyOf([join(greeting("client:k"), BEGIN, callOf("fails"), frame(3, u64(256), i32(0)), SHUTDOWN)]);
+  await runtime.serve(options);
+  equal(replyOf(sockets[0]).match(/büst/g).length, 2);
+});
+
+test("a peer that stops reading cannot outlast the time limit", async (runtime) => {
+  runtime.registerFunction("large", () => new Uint8Array(2 ** 24));
+  const { sockets, options } = proxyOf([join(greeting("client:k"), BEGIN, callOf("large"), SHUTDOWN)]);
+  options.WebSocket.prototype.send = function (bytes) {
+    this.bufferedAmount += bytes.length;
+  };
+  await runtime.serve({ ...options, timeLimit: 0.01 });
+  equal(sockets[0].readyState, 3);
+});
+
+test("releasing the runtime ends its server", async (runtime) => {
+  const { sockets, options } = proxyOf([new Uint8Array()]);
+  await runtime.serve({ ...options, onEvent: () => setTimeout(() => runtime.release()) });
+  equal(sockets.map((socket) => socket.readyState), [3]);
+});
+
 test("refusals and bad options name their cause", async (runtime) => {
   await rejects(runtime.serve(proxyOf([i32(MAGIC + 1)]).options), "invalid_state", /already waiting/);
   await rejects(runtime.serve(proxyOf([text("HTTP")]).options), "device_lost", /no RPC server or proxy/);
@@ -118,6 +143,8 @@ test("refusals and bad options name their cause", async (runtime) => {
   for (const [change, reason] of [
     [{ url: "ws://example.invalid/ws" }, /trustedNetwork/],
     [{ url: "127.0.0.1:9090" }, /ws:\/\//],
+    [{ url: "ws://[bad" }, /ws:\/\//],
+    [{ WebSocket: 3 }, /a class/],
     [{ key: "two words" }, /no blank/],
     [{ connections: 1.5 }, /connections/],
   ]) {

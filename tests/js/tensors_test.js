@@ -1,4 +1,4 @@
-import { compact, DataType, Device, exclusiveScan, inclusiveScan, Layout, sort } from "kiln";
+import { compact, DataType, DeviceId, exclusiveScan, inclusiveScan, Layout, sort } from "kiln";
 
 import { equal, test, throws } from "./check.js";
 
@@ -7,8 +7,8 @@ test("data types and devices have names", (runtime) => {
   equal([scalar, lanes, byteLength], ["float32", [3, 2], 24]);
   equal(["bool", "float16", "struct:36:4"].map((name) => new DataType(name).byteLength), [1, 2, 36]);
   throws(() => new DataType("float31"), "invalid_argument", /"float31"/);
-  equal([runtime.device, runtime.zeros([]).device, new Device("cuda", 1)].map(String), ["cpu:0", "cpu:0", "cuda:1"]);
-  throws(() => new Device("tpu"), "invalid_argument", /one of cpu/);
+  equal([runtime.device, runtime.zeros([]).device, new DeviceId("cuda", 1)].map(String), ["cpu:0", "cpu:0", "cuda:1"]);
+  throws(() => new DeviceId("tpu"), "invalid_argument", /one of cpu/);
 });
 
 test("every class of typed array comes back", (runtime) => {
@@ -47,6 +47,11 @@ test("a copy that does not fit is refused, and changes nothing", (runtime) => {
   throws(() => x.copyFrom([3, 2 ** 31]), "invalid_argument", /int32 can hold.*2147483648/);
   throws(() => x.copyFrom([3, 0.5]), "invalid_argument", /0\.5/);
   throws(() => x.copyFrom([3]), "invalid_argument", /4 bytes|4 were|has 4/);
+  throws(() => x.copyFrom([[3], [4]]), "invalid_argument", /nested as \[2\]/);
+  throws(() => x.copyFrom(Array(2)), "invalid_argument", /undefined/);
+  throws(() => runtime.zeros([2, 2]).copyFrom([[1, 2, 3], [4]]), "invalid_argument", /nested/);
+  throws(() => runtime.zeros([1], "bool").copyFrom(Uint8Array.of(2)), "invalid_argument", /bool can hold/);
+  throws(() => x.toArray(Float32Array), "invalid_argument", /Int32Array/);
   throws(() => x.copyTo(new Int32Array(3)), "invalid_argument", /12/);
   throws(() => x.copyFrom(runtime.zeros([2])), "invalid_argument", /float32/);
   throws(() => x.fill(1.5), "invalid_argument", /1\.5/);
@@ -71,6 +76,16 @@ test("tensors and their slices outlast the memory's growth", (runtime) => {
   equal(runtime.upload(new Int32Array(2 ** 25).fill(7)).toArray().at(-1), 7);
   tail.fill(9);
   equal([read, x.toArray()], [Float32Array.of(1, 2, 3), Float32Array.of(1, 9, 9)]);
+});
+
+test("a large copy takes little memory beside its tensor", (runtime) => {
+  const x = runtime.empty([1, 3, 20 << 20], "uint16").slice(1, 2, -1, -1);
+  const values = new Uint16Array(x.size);
+  for (let i = 0; i < values.length; i += 4099) values[i] = i;
+  const before = runtime.memoryUsage().totalBytes;
+  const back = x.copyFrom(values).toArray();
+  equal(back.every((value, i) => value === values[i]), true);
+  equal(runtime.memoryUsage().totalBytes - before < x.byteLength / 2, true);
 });
 
 test("too much memory is an error, and the runtime goes on", (runtime) => {
@@ -101,6 +116,7 @@ test("a sparse field is activated, walked and cleared in a recording", (runtime,
   equal([copy.counts(0).active, copy.toDense().toArray()[0]], [2, 5]);
   throws(() => new Layout(2).dense([1, 2, 3]), "invalid_argument", /1 or 2 numbers/);
   throws(() => runtime.record(() => total.item()), "invalid_state", /record/);
+  throws(() => runtime.record(3), "invalid_argument", /a function/);
   throws(() => runtime.record(async () => {}), "invalid_argument", /async/);
 });
 

@@ -8,6 +8,9 @@ kernels.kernel("weigh").launch(runtime.field(new Layout(2).dense(4)).active(), x
 const apply: PackedFunction = runtime.getFunction("apply");
 apply((value) => value, scalar(3, "int32"), apply);
 const copy: Float32Array = x.copyTo(new Float32Array(6));
+using bytes = runtime.zeros([4]);
+new Blob([bytes.toBytes(), `${x.toArray(Float32Array)[0] + 1}`]);
+kernels.kernel("check").launch(2n, x);
 // @ts-expect-error A shape is an array.
 runtime.zeros("3");
 // @ts-expect-error No error has that code.

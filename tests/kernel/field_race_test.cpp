@@ -40,7 +40,7 @@ class HostField {
   }
   Field<int> field() { return Field<int>(storage()); }
   Word& slot(Word block) { return memory_.slots[block]; }
-  const abi::Pool& pool() const { return memory_.levels[kLeaves].pool; }
+  const device_abi::Pool& pool() const { return memory_.levels[kLeaves].pool; }
 
   std::multiset<int> listed_blocks() const {
     std::multiset<int> blocks;
@@ -56,33 +56,33 @@ class HostField {
   };
 
   struct {
-    abi::FieldState state;
-    abi::LevelState levels[3];
+    device_abi::FieldState state;
+    device_abi::LevelState levels[3];
     Word slots[kBlocks];
     Node nodes[kBlocks + 1];
     Word tags[kBlocks + 1];
-    abi::ListEntry entries[kBlocks];
+    device_abi::ListEntry entries[kBlocks];
   } memory_{};
-  abi::PoolPlaces places_[3] = {};
+  device_abi::PoolPlaces places_[3] = {};
   const struct {
-    abi::FieldLayout head{
+    device_abi::FieldLayout head{
         {}, {1, 1, 1, kBlocks * kBlockCells}, 2, 2, 2, sizeof(int), sizeof(Word) * kBlocks};
-    abi::FieldLevel levels[2]{{LevelKind::pointer,
-                               kBlocks,
-                               {1, 1, 1, kBlocks},
-                               {1, 1, 1, kBlockCells},
-                               0,
-                               kBlocks,
-                               0,
-                               sizeof(Node)},
-                              {LevelKind::bitmasked,
-                               kBlockCells,
-                               {1, 1, 1, kBlockCells},
-                               {1, 1, 1, 1},
-                               kLeaves,
-                               kBlockCells,
-                               offsetof(Node, masks),
-                               0}};
+    device_abi::FieldLevel levels[2]{{LevelKind::pointer,
+                                      kBlocks,
+                                      {1, 1, 1, kBlocks},
+                                      {1, 1, 1, kBlockCells},
+                                      0,
+                                      kBlocks,
+                                      0,
+                                      sizeof(Node)},
+                                     {LevelKind::bitmasked,
+                                      kBlockCells,
+                                      {1, 1, 1, kBlockCells},
+                                      {1, 1, 1, 1},
+                                      kLeaves,
+                                      kBlockCells,
+                                      offsetof(Node, masks),
+                                      0}};
   } layout_;
 };
 
@@ -134,7 +134,7 @@ TEST(FieldRace, EveryItemMayPauseBetweenAllocatingAndPublishing) {
       },
       [&](int item) {
         const Word block = item % kUsed;
-        const abi::ListEntry entry{.node = nodes[item], .index = block};
+        const device_abi::ListEntry entry{.node = nodes[item], .index = block};
         EXPECT_EQ(storage.publish(kLeaves, host.slot(block), tags[item], entry), nodes[block]);
       });
   EXPECT_THAT(std::set(nodes.begin(), nodes.end()), testing::ElementsAre(1, 2, 3));

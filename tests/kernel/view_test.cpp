@@ -39,7 +39,7 @@ TEST(View, HasTheLayoutThatTheCompilerBuilds) {
   using Words = std::array<std::int64_t, 6>;
   float data[6] = {};
   EXPECT_EQ(std::bit_cast<Words>(View<float, 2>(data, {2, 3})),
-            (Words{reinterpret_cast<std::int64_t>(data), abi::kNoLabel, 2, 3, 12, 4}));
+            (Words{reinterpret_cast<std::int64_t>(data), device_abi::kNoLabel, 2, 3, 12, 4}));
 }
 
 TEST(View, TakesEveryKindOfSubscript) {

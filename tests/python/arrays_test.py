@@ -123,7 +123,7 @@ class Tensors(Case):
                 tensor[key]
 
     def test_types_have_many_spellings(self):
-        for dtype in (np.float64, float, np.dtype(">f8"), "float64", kiln.DataType("float64")):
+        for dtype in (np.float64, float, np.dtype(">f8"), "float64", "f8", kiln.DataType("float64")):
             self.assertEqual(self.executor.zeros(1, dtype).dtype, "float64")
         self.assertEqual(self.executor.empty((2,), "int8x3").shape, (2, 3))
         with self.refused("flot"):

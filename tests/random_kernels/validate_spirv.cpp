@@ -19,7 +19,7 @@ class Validator {
   void check_file(const std::string& path) {
     const std::vector<std::byte> bytes = platform::read_file(path, kMaxModuleBytes);
     for (const Image& image : decode_module(bytes, path).images) {
-      if (image.target.name != abi::kVulkanTarget) continue;
+      if (image.target.name != device_abi::kVulkanTarget) continue;
       const VulkanCode code = decode_vulkan_code(image);
       for (std::size_t entry = 0; entry < code.size(); ++entry) {
         for (const VulkanBuild& build : code[entry]) {

@@ -40,6 +40,15 @@ if(TARGET kiln-bench)
   set_tests_properties(remote.bench PROPERTIES TIMEOUT 300 LABELS remote ENVIRONMENT ${cache})
 endif()
 
+foreach(example IN ITEMS channel poisson)
+  if(TARGET ${example})
+    add_test(NAME remote.${example}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with_server.sh $<TARGET_FILE:kiln_cli> cpu
+                     $<TARGET_FILE:${example}> --size 16)
+    set_tests_properties(remote.${example} PROPERTIES TIMEOUT 300 LABELS remote ENVIRONMENT ${cache})
+  endif()
+endforeach()
+
 foreach(suite IN ITEMS Direct Proxy Tracker TvmsServer Soak)
   add_test(NAME remote.tvm.${suite}
            COMMAND ${KILN_TVM_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/tvm_test.py ${suite})

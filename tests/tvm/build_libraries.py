@@ -54,7 +54,7 @@ def build_for_wasm(module, path, linker):
     target = {"kind": "llvm", "mtriple": "wasm32-unknown-unknown-wasm", "mattr": ["+simd128"]}
     objects = path.with_suffix(".o")
     tvm.compile(module, target=target).mod.write_to_file(str(objects))
-    flags = ("-shared", "--experimental-pic", "--unresolved-symbols=import-dynamic")
+    flags = ("-shared", "--experimental-pic", "--import-undefined")
     subprocess.run([linker, *flags, objects, "-o", path], check=True)
 
 

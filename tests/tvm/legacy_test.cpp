@@ -57,7 +57,7 @@ TEST_P(Legacy, PassesEachKindOfValue) {
 
 TEST_P(Legacy, GetsAlignedCopiesOfOtherTensors) {
   const Tensor all = exec.upload(ramp(64));
-  const Tensor part = all.slice(0, 16, 19);  // Aligned for today's ABI, but not for this one.
+  const Tensor part = all.slice(0, 16, 19);  // Aligned for the newer ABI, but not for this one.
   function("add")(part, part, part);
   EXPECT_THAT(all.slice(0, 15, 20).to_vector<float>(), ElementsAre(15, 32, 34, 36, 19));
 

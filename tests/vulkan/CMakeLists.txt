@@ -66,5 +66,7 @@ if(TARGET mpm2d)
                                         --output ${CMAKE_CURRENT_BINARY_DIR}/neighbours)
   kiln_lavapipe_test(molecules COMMAND molecules --device vulkan --particles 600 --steps 100
                                        --output ${CMAKE_CURRENT_BINARY_DIR}/molecules)
+  kiln_lavapipe_test(channel COMMAND channel --device vulkan --size 8)
+  kiln_lavapipe_test(poisson COMMAND poisson --device vulkan --size 16)
 endif()
 add_subdirectory(target)

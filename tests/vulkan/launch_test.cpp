@@ -190,5 +190,19 @@ TEST_F(Limits, AKernelThatNeedsAMissingFeatureIsRefusedAlone) {
   }
 }
 
+TEST_F(Limits, AGroupOrTileThatIsTooLargeNamesTheLimit) {
+  const Executor exec = open_as({.max_invocations = 128});
+  const Module module = exec.compile(R"(
+    #include <kiln/kernel.hpp>
+    KILN_KERNEL void wide(kiln::Group<256>) {}
+    KILN_KERNEL void deep(kiln::Group<64>, kiln::Shared<char, 1 << 20>) {})");
+  const auto refusal = [&](const char* name) {
+    return ERROR_FROM(unsupported, module.kernel(name).launch({256}));
+  };
+  EXPECT_THAT(refusal("wide"), AllOf(HasSubstr("256 items"), HasSubstr("is 128")));
+  EXPECT_THAT(refusal("deep"), AllOf(HasSubstr("1048576 bytes"),
+                                     HasSubstr(std::to_string(exec.info().max_shared_bytes))));
+}
+
 }  // namespace
 }  // namespace kiln::vulkan_test

@@ -6,6 +6,9 @@ import { systemCalls } from "./system.js";
 
 /** @typedef {(values: number, count: number, result: number) => void} RawCallback */
 
+// Well short of what fills an engine's stack, which would leave the runtime half way.
+const MOST_NESTED_CALLBACKS = 128;
+
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 export class Core {
@@ -17,11 +20,15 @@ export class Core {
   /** Releases the handles that nobody else did. */
   finalizer = new FinalizationRegistry((/** @type {number} */ handle) => this.release(handle));
 
+  /** Aborted once no more calls can be made. */
+  ending = new AbortController();
+
   #bytes = new Uint8Array();
   #view = new DataView(this.#bytes.buffer);
   /** @type {Map<number, RawCallback>} */
   #callbacks = new Map();
   #lastId = 0;
+  #depth = 0;
   /** @type {{ error: unknown, message: string } | undefined} By a callback of the running call. */
   #thrown;
   /** @type {KilnError | undefined} Why no more calls can be made. */
@@ -52,6 +59,7 @@ export class Core {
   /** Growth empties every view of the memory, so none may be kept across a call. */
   get bytes() {
     if (this.#bytes.length === 0) {
+      this.#checkAlive();
       this.#bytes = new Uint8Array(/** @type {WebAssembly.Memory} */ (this.exports.memory).buffer);
       this.#view = new DataView(this.#bytes.buffer);
     }
@@ -102,12 +110,12 @@ export class Core {
    * @returns {number}
    */
   invoke(name, ...args) {
-    if (this.#end) throw this.#end;
+    this.#checkAlive();
     try {
       return /** @type {Function} */ (this.exports[name])(...args);
     } catch (cause) {
       const message = `the runtime crashed, and a new one is needed: ${messageOf(cause)}`;
-      throw (this.#end ??= new KilnError("device_lost", message, { cause }));
+      throw this.#stop(new KilnError("device_lost", message, { cause }));
     }
   }
 
@@ -137,6 +145,10 @@ export class Core {
       this.check(name, ...args, out);
       return this.pointerAt(out);
     });
+  }
+
+  get callbacks() {
+    return this.#callbacks.size;
   }
 
   /** @param {number} size */
@@ -186,10 +198,24 @@ export class Core {
     return handle;
   }
 
-  /** Refuses all further calls. The memory goes with the last object that came from it. */
+  /** Refuses all further calls, and lets the memory go. */
   end() {
-    this.#end ??= new KilnError("invalid_state", "this runtime was released");
+    this.#stop(new KilnError("invalid_state", "this runtime was released"));
+  }
+
+  /** @param {KilnError} reason */
+  #stop(reason) {
+    this.#end ??= reason;
     this.#callbacks.clear();
+    this.exports = {};
+    this.#bytes = new Uint8Array();
+    this.#view = new DataView(this.#bytes.buffer);
+    this.ending.abort(this.#end);
+    return this.#end;
+  }
+
+  #checkAlive() {
+    if (this.#end) throw new KilnError(this.#end.code, this.#end.message, { cause: this.#end });
   }
 
   /**
@@ -199,6 +225,9 @@ export class Core {
    */
   #callBack(id, ...args) {
     try {
+      if (++this.#depth > MOST_NESTED_CALLBACKS) {
+        throw new KilnError("invalid_state", `callbacks are nested over ${MOST_NESTED_CALLBACKS} deep`);
+      }
       /** @type {RawCallback} */ (this.#callbacks.get(id))(...args);
       return 0;
     } catch (error) {
@@ -207,6 +236,8 @@ export class Core {
       this.#thrown = { error, message };
       const status = ERROR_CODES.indexOf(code) + 1 || ERROR_CODES.length;
       return this.scope((scope) => this.invoke("kiln_fail", status, scope.text(message)));
+    } finally {
+      --this.#depth;
     }
   }
 }

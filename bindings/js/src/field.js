@@ -7,18 +7,25 @@ import { callHelper, typed, writeValue } from "./values.js";
 /** @import { Scope } from "./scope.js" */
 /** @import { DataType, Numeric, TypedArray } from "./types.js" */
 
-/** @typedef {{ field: Field, level: number }} ActiveRange */
-
 export const MAX_AXES = 4;
 const LAST_LEVEL = -1;
 const LEVEL_BYTES = 40;
 const COUNTS_BYTES = 24;
 const Level = { dense: 0, pointer: 1, bitmasked: 2, dynamic: 3 };
 
+/** @type {WeakMap<Layout, readonly { kind: number, extents: readonly number[] }[]>} */
+const levelsOf = new WeakMap();
+/** @type {WeakMap<ActiveRange, [field: SparseField, level: number]>} */
+export const activeParts = new WeakMap();
+
+/** What is active in a field when a launch's turn comes. */
+export class ActiveRange {
+  /** @readonly */
+  [Symbol.toStringTag] = "ActiveRange";
+}
+
 /** The levels of a field, from the root down. Each call returns a new layout. */
 export class Layout {
-  /** @readonly @type {readonly { kind: number, extents: readonly number[] }[]} */
-  levels = [];
   /** @readonly @type {readonly number[]} */
   origin = [];
 
@@ -58,7 +65,7 @@ export class Layout {
    * @returns {Layout}
    */
   at(origin) {
-    return Object.assign(new Layout(this.axes), this, { origin: this.#forEachAxis(origin) });
+    return Object.assign(this.#with([]), { origin: this.#forEachAxis(origin) });
   }
 
   /** @param {number | readonly number[]} values */
@@ -73,8 +80,17 @@ export class Layout {
    * @returns {Layout}
    */
   #add(kind, extents) {
-    const levels = [...this.levels, { kind, extents }];
-    return Object.assign(new Layout(this.axes), this, { levels });
+    return this.#with([{ kind, extents }]);
+  }
+
+  /**
+   * @param {{ kind: number, extents: readonly number[] }[]} more
+   * @returns {Layout}
+   */
+  #with(more) {
+    const layout = Object.assign(new Layout(this.axes), this);
+    levelsOf.set(layout, [...(levelsOf.get(this) ?? []), ...more]);
+    return layout;
   }
 }
 
@@ -85,25 +101,28 @@ export class Layout {
  */
 export function writeLayout(scope, layout) {
   if (!(layout instanceof Layout)) refuse("a Layout", layout);
-  const levels = scope.zeros(LEVEL_BYTES * layout.levels.length);
-  for (const [i, { kind, extents }] of layout.levels.entries()) {
+  const all = levelsOf.get(layout) ?? [];
+  const levels = scope.zeros(LEVEL_BYTES * all.length);
+  for (const [i, { kind, extents }] of all.entries()) {
     scope.integers([kind, ...extents], 1 + MAX_AXES, levels + i * LEVEL_BYTES);
   }
   const address = scope.integers([layout.axes, ...layout.origin], 2 + MAX_AXES);
   scope.core.view.setUint32(address + 40, levels, true);
-  scope.core.view.setUint32(address + 44, layout.levels.length, true);
+  scope.core.view.setUint32(address + 44, all.length, true);
   return address;
 }
 
 /** A sparse field, which a kernel takes as a Field. */
-export class Field extends Handle {
+export class SparseField extends Handle {
   /**
    * The range of a launch over a level's active entries. Those of the last are its cells.
    * @param {number} [level]
    * @returns {ActiveRange}
    */
   active(level = LAST_LEVEL) {
-    return { field: this, level };
+    const range = new ActiveRange();
+    activeParts.set(range, [this, int32(level)]);
+    return range;
   }
 
   deactivateAll() {

@@ -4,6 +4,9 @@ import { KilnError, refuse } from "./errors.js";
 /** @import { Core } from "./core.js" */
 /** @import { Scope } from "./scope.js" */
 
+/** @type {typeof Symbol.dispose} Where an engine lacks it, compilers of `using` look for this. */
+export const DISPOSE = Symbol.dispose ?? Symbol.for("Symbol.dispose");
+
 /** @type {WeakMap<object, { core: Core, handle: number, name: string }>} */
 const states = new WeakMap();
 
@@ -89,6 +92,10 @@ export class Handle {
 
   /** Using it afterwards is an error, and releasing it again does nothing. */
   release() {
+    release(this);
+  }
+
+  [DISPOSE]() {
     release(this);
   }
 

@@ -1,21 +1,19 @@
 import { KilnError, refuse } from "./errors.js";
-import { MAX_AXES } from "./field.js";
+import { activeParts, ActiveRange, MAX_AXES } from "./field.js";
 import { borrow, Handle, withHandle } from "./handle.js";
-import { int32 } from "./scope.js";
 import { decode, Scalar } from "./types.js";
 import { call, callHelper, listNames, Opaque, packedFunction, typed, writeValues } from "./values.js";
 
-/** @import { ActiveRange } from "./field.js" */
 /** @import { Scope } from "./scope.js" */
 /** @import { Tensor } from "./tensor.js" */
 /** @import { DataType, Numeric, TypedArray } from "./types.js" */
-/** @import { Input } from "./values.js" */
+/** @import { PackedArgument } from "./values.js" */
 
 /**
  * @typedef {readonly (number | bigint)[]} Indices
- * @typedef {number | Indices | { begin: Indices, end: Indices }} Box
+ * @typedef {number | bigint | Indices | { begin: Indices, end: Indices }} Box
  * @typedef {Box | ActiveRange | { count: Tensor }} Range
- * @typedef {Input | readonly any[]} Argument
+ * @typedef {PackedArgument | readonly any[]} Argument
  */
 
 /**
@@ -28,7 +26,7 @@ function writeRange(scope, range) {
     typeof range === "object" && "end" in range
       ? range
       : { begin: undefined, end: typeof range === "object" ? range : [range] };
-  if (begin && begin.length !== end.length) refuse("a range whose ends have one rank", range);
+  if (begin && begin.length !== end?.length) refuse("a range whose ends have one rank", range);
   const address = scope.zeros(8 * (1 + 2 * MAX_AXES));
   scope.integers(end, MAX_AXES, address + 8 * (1 + MAX_AXES));
   scope.integers(begin ?? [], MAX_AXES, address + 8);
@@ -71,9 +69,9 @@ export class Kernel extends Handle {
     if (range === null || range === undefined) refuse("a range", range);
     withHandle(this, (core, handle, scope) => {
       const values = [writeValues(scope, this.#typed(args)), args.length];
-      if (typeof range === "object" && "field" in range) {
-        const field = borrow(scope, range.field);
-        core.check("kiln_launch_active", handle, field, int32(range.level), ...values);
+      if (range instanceof ActiveRange) {
+        const [field, level] = activeParts.get(range) ?? refuse("a field's active()", range);
+        core.check("kiln_launch_active", handle, borrow(scope, field), level, ...values);
       } else if (typeof range === "object" && "count" in range) {
         core.check("kiln_launch_counted", handle, borrow(scope, range.count), ...values);
       } else {

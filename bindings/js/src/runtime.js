@@ -1,14 +1,14 @@
 import { Core } from "./core.js";
 import { KilnError, messageOf, refuse } from "./errors.js";
-import { Field, writeLayout } from "./field.js";
+import { SparseField, writeLayout } from "./field.js";
 import { Graph } from "./graph.js";
-import { borrow, Handle, withHandle } from "./handle.js";
+import { borrow, DISPOSE, Handle, withHandle } from "./handle.js";
 import { Module } from "./module.js";
 import { integer, utf8 } from "./scope.js";
 import { serve } from "./server.js";
 import { readSource } from "./sources.js";
 import { MAX_RANK, Tensor } from "./tensor.js";
-import { DataType, Device, typeOfArray } from "./types.js";
+import { DataType, DeviceId, typeOfArray } from "./types.js";
 import { callHelper, functionHandle, listNames, Opaque, packedFunction } from "./values.js";
 
 /** @import { Layout } from "./field.js" */
@@ -70,7 +70,7 @@ export class Runtime {
     if (!(core instanceof Core)) refuse("a call of createRuntime()", core);
     this.#core = core;
     /** @readonly */
-    this.device = new Device("cpu");
+    this.device = new DeviceId("cpu");
   }
 
   /** @param {Logger} [logger] With none, the default. */
@@ -128,7 +128,7 @@ export class Runtime {
     if (poolBytes < 0) refuse("a number of bytes", poolBytes);
     return core.scope((scope) => {
       const args = [scope.text(String(dtype)), writeLayout(scope, layout), integer(poolBytes)];
-      return new Field(core, core.create("kiln_field_create", core.executor, ...args));
+      return new SparseField(core, core.create("kiln_field_create", core.executor, ...args));
     });
   }
 
@@ -156,6 +156,7 @@ export class Runtime {
    * @param {Record<string, Callback>} functions
    */
   moduleFromFunctions(name, functions) {
+    if (Object(functions) !== functions) refuse("an object of functions", functions);
     const core = this.#core;
     return core.scope((scope) => {
       const names = Object.keys(functions).map((key) => scope.text(key));
@@ -183,6 +184,7 @@ export class Runtime {
    * @param {() => void} body
    */
   record(body) {
+    if (typeof body !== "function") refuse("a function", body);
     const core = this.#core;
     const recording = callHelper(core, "record", new Opaque(core.executor), () => {
       const result = /** @type {unknown} */ (body());
@@ -232,15 +234,28 @@ export class Runtime {
     return serve(this.#core, options);
   }
 
-  /** The bytes that are allocated in the runtime's memory, and its size, which never shrinks. */
+  /**
+   * The bytes that are allocated in the runtime's memory, its size, which never shrinks, and how many
+   * JavaScript functions it holds.
+   */
   memoryUsage() {
     const usedBytes = this.#core.invoke("kiln_js_used_bytes");
-    return { usedBytes, totalBytes: this.#core.bytes.length };
+    return { usedBytes, totalBytes: this.#core.bytes.length, callbacks: this.#core.callbacks };
   }
 
-  /** Ends the runtime, and all that was made from it. */
+  /** Delivers the last prints, and ends the runtime, its servers and all that was made from it. */
   release() {
-    this.#core.end();
+    try {
+      if (!this.#core.ending.signal.aborted) this.wait();
+    } catch (error) {
+      console.warn(`kiln: no wait reported this failure: ${messageOf(error)}`);
+    } finally {
+      this.#core.end();
+    }
+  }
+
+  [DISPOSE]() {
+    this.release();
   }
 
   /**

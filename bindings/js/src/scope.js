@@ -13,13 +13,24 @@ export function utf8(text) {
 }
 
 /**
+ * Also for one of another realm, or a shared one.
+ * @param {unknown} data
+ * @returns {data is ArrayBufferLike}
+ */
+export const isBuffer = (data) => /ArrayBuffer]$/.test(Object.prototype.toString.call(data));
+
+/**
  * The bytes of a buffer, or of any view of one.
  * @param {unknown} data
  */
 export function bytesOf(data) {
-  if (data instanceof ArrayBuffer) return new Uint8Array(data);
-  if (!ArrayBuffer.isView(data)) refuse("an ArrayBuffer or a view of one", data);
-  return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  try {
+    if (isBuffer(data)) return new Uint8Array(data);
+    if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  } catch {
+    refuse("a buffer that is not detached", data);
+  }
+  return refuse("an ArrayBuffer or a view of one", data);
 }
 
 /**

@@ -24,6 +24,9 @@ const PIECE_BYTES = 256 << 10;
 const MOST_BUFFERED_BYTES = 16 * PIECE_BYTES;
 const LONGEST_TIMER = 2 ** 31 - 1;
 const OPEN = 1;
+// How long a peer has to take a session's last words, and the pause after a wait in vain.
+const GRACE_MILLISECONDS = 1000;
+const REDIAL_MILLISECONDS = 50;
 
 /** Sends bytes in pieces, as fast as the socket takes them. */
 class Outbox {
@@ -71,10 +74,11 @@ class Outbox {
  * @param {Core} core
  * @param {WebSocket} socket
  * @param {ServerOptions} options
+ * @param {Set<() => void>} enders While it lasts, it keeps a function here that ends it.
  * @param {() => void} onPaired
  * @returns {Promise<void>}
  */
-function converse(core, socket, { url, key, timeLimit, signal, onEvent }, onPaired) {
+function converse(core, socket, { url, key, timeLimit, onEvent }, enders, onPaired) {
   const outbox = new Outbox(socket);
   /** @type {Module | undefined} */
   let connection;
@@ -84,10 +88,21 @@ function converse(core, socket, { url, key, timeLimit, signal, onEvent }, onPair
   let hasEnded = false;
   /** @type {unknown} */
   let failure;
+  /** @type {(value?: unknown) => void} */
+  let closed;
 
   const end = () => {
     hasEnded = true;
     outbox.close();
+  };
+  /** Also if the peer has stopped reading. */
+  const abandon = () => {
+    end();
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      (Reflect.get(socket, "terminate") ?? socket.close).call(socket);
+      closed();
+    }, GRACE_MILLISECONDS);
   };
   /** @param {() => void} step */
   const attempt = (step) => {
@@ -95,7 +110,7 @@ function converse(core, socket, { url, key, timeLimit, signal, onEvent }, onPair
       if (!hasEnded) step();
     } catch (error) {
       failure ??= error;
-      end();
+      abandon();
     }
   };
   /** @type {(name: string, argument: Uint8Array | number) => unknown} */
@@ -112,16 +127,16 @@ function converse(core, socket, { url, key, timeLimit, signal, onEvent }, onPair
     isPaired = true;
     const seconds = Math.min(asked || Infinity, timeLimit ?? Infinity);
     const expire = () => {
-      tell("expire", seconds);
-      end();
+      attempt(() => tell("expire", seconds));
+      abandon();
     };
-    if (seconds * 1000 <= LONGEST_TIMER) timer = setTimeout(attempt, seconds * 1000, expire);
+    if (seconds * 1000 <= LONGEST_TIMER) timer = setTimeout(expire, seconds * 1000);
     onPaired();
     onEvent?.("paired");
   };
 
   let trouble = "it closed the connection";
-  signal?.addEventListener("abort", end);
+  enders.add(abandon);
   socket.binaryType = "arraybuffer";
   socket.onerror = (event) => (trouble = Reflect.get(event, "message") || "the socket failed");
   socket.onopen = () =>
@@ -131,21 +146,31 @@ function converse(core, socket, { url, key, timeLimit, signal, onEvent }, onPair
       onEvent?.("waiting");
     });
   socket.onmessage = ({ data }) => attempt(() => tell("receive", bytesOf(data)) || end());
-  return new Promise((resolve) => (socket.onclose = resolve)).then(() => {
+  return new Promise((resolve) => (socket.onclose = closed = resolve)).then(() => {
     clearTimeout(timer);
-    signal?.removeEventListener("abort", end);
+    enders.delete(abandon);
     connection?.release();
     if (isPaired) onEvent?.("closed");
     if (failure === undefined && (isPaired || hasEnded)) return;
-    const code = failure instanceof KilnError ? failure.code : "device_unavailable";
+    if (failure !== undefined && !(failure instanceof KilnError)) throw failure;
     const message = `cannot serve at ${url}: ${messageOf(failure ?? trouble)}`;
-    throw new KilnError(code, message, { cause: failure });
+    throw new KilnError(failure?.code ?? "device_unavailable", message, { cause: failure });
   });
 }
 
+/** @param {string | URL} url */
+function hostOf(url) {
+  try {
+    return /^wss?:\/\/./.test(String(url)) ? new URL(url).hostname : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** @param {ServerOptions} options */
-function check({ url, key, connections = 1, timeLimit, trustedNetwork }) {
-  if (!/^wss?:\/\/./.test(String(url))) refuse("a proxy's ws:// or wss:// URL", url);
+function check({ url, key, connections = 1, timeLimit, trustedNetwork, WebSocket }) {
+  const host = hostOf(url) ?? refuse("a proxy's ws:// or wss:// URL", url);
+  if (WebSocket !== undefined && typeof WebSocket !== "function") refuse("a class", WebSocket);
   if (typeof key !== "string" || !/^[!-~]{1,200}$/.test(key)) {
     refuse("a key of 1 to 200 printable ASCII characters, with no blank", key);
   }
@@ -153,7 +178,7 @@ function check({ url, key, connections = 1, timeLimit, trustedNetwork }) {
     refuse("a number of connections", connections);
   }
   if (timeLimit !== undefined && !(timeLimit > 0)) refuse("a time limit above 0", timeLimit);
-  const isLoopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+  const isLoopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(host);
   if (!isLoopback && trustedNetwork !== true) {
     throw new KilnError(
       "invalid_argument",
@@ -182,21 +207,30 @@ async function defaultSocket() {
 export async function serve(core, options) {
   check(options ?? refuse("a server's options", options));
   const Socket = options.WebSocket ?? (await defaultSocket());
-  const stop = new AbortController();
-  const abort = () => stop.abort();
-  options.signal?.addEventListener("abort", abort);
-  if (options.signal?.aborted) abort();
+  /** @type {Set<() => void>} */
+  const enders = new Set();
+  let isStopped = false;
+  const abort = () => {
+    isStopped = true;
+    enders.forEach((end) => end());
+  };
+  const signals = [core.ending.signal, ...(options.signal ? [options.signal] : [])];
+  for (const signal of signals) signal.addEventListener("abort", abort);
+  if (signals.some((signal) => signal.aborted)) abort();
   /** @type {Set<Promise<unknown>>} */
   const open = new Set();
   /** @type {unknown[]} */
   const failures = [];
   let left = options.connections ?? 1;
-  while (left > 0 && failures.length === 0 && !stop.signal.aborted) {
+  while (left > 0 && failures.length === 0 && !isStopped) {
+    let isPaired = false;
     await new Promise((next) => {
-      let isPaired = false;
-      const onPaired = () => next((isPaired = true) && --left);
+      const onPaired = () => {
+        isPaired = true;
+        next(--left);
+      };
       const socket = new Socket(String(options.url));
-      const ended = converse(core, socket, { ...options, signal: stop.signal }, onPaired)
+      const ended = converse(core, socket, options, enders, onPaired)
         .catch((error) => {
           failures.push(error);
           // Sessions outlive a proxy's refusal, but not a failure of the runtime.
@@ -205,8 +239,11 @@ export async function serve(core, options) {
         .finally(() => next(open.delete(ended)));
       open.add(ended);
     });
+    if (!isPaired) await new Promise((resume) => setTimeout(resume, REDIAL_MILLISECONDS));
   }
   await Promise.all(open);
-  options.signal?.removeEventListener("abort", abort);
+  for (const signal of signals) signal.removeEventListener("abort", abort);
   if (failures.length > 0) throw failures[0];
+  const { reason } = core.ending.signal;
+  if (reason?.code === "device_lost") throw reason;
 }

@@ -30,6 +30,7 @@ export class SideModules {
   /** @param {Core} core */
   constructor(core) {
     this.#core = core;
+    core.ending.signal.addEventListener("abort", () => this.#loaded.clear());
   }
 
   /** Call it once, when the runtime can allocate. */

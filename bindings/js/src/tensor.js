@@ -1,12 +1,14 @@
 import { refuse } from "./errors.js";
 import { borrow, Handle, withHandle } from "./handle.js";
 import { bytesOf, int32, integer } from "./scope.js";
-import { arrayClassOf, DataType, decode, Device, encode } from "./types.js";
+import { arrayClassOf, bytesOfArray, DataType, decode, DeviceId, encode } from "./types.js";
 import { typed, writeValue } from "./values.js";
 
 /** @import { Numeric, TypedArray } from "./types.js" */
 
 export const MAX_RANK = 8;
+/** A copy passes through the runtime's memory, which never shrinks, in pieces of this size. */
+const PIECE_BYTES = 16 << 20;
 /** The offsets in a KilnTensorInfo. */
 const INFO = { rank: 32, shape: 40, size: 184 };
 
@@ -35,7 +37,7 @@ export class Tensor extends Handle {
   }
 
   get device() {
-    return withHandle(this, () => new Device("cpu"));
+    return withHandle(this, () => new DeviceId("cpu"));
   }
 
   get size() {
@@ -51,7 +53,7 @@ export class Tensor extends Handle {
    * @param {Tensor | TypedArray | readonly any[]} source
    */
   copyFrom(source) {
-    if (!(source instanceof Tensor)) return this.copyFromBytes(encode(source, this.dtype));
+    if (!(source instanceof Tensor)) return this.copyFromBytes(encode(source, this.dtype, this.shape));
     withHandle(this, (core, handle, scope) => {
       core.check("kiln_tensor_copy", handle, borrow(scope, source));
     });
@@ -60,10 +62,11 @@ export class Tensor extends Handle {
 
   /** @param {ArrayBuffer | ArrayBufferView} data */
   copyFromBytes(data) {
-    const bytes = bytesOf(data);
-    withHandle(this, (core, handle, scope) => {
-      core.check("kiln_tensor_write", handle, scope.copy(bytes), bytes.length);
-    });
+    this.#inPieces(bytesOf(data), (piece, bytes) =>
+      withHandle(piece, (core, handle, scope) => {
+        core.check("kiln_tensor_write", handle, scope.copy(bytes), bytes.length);
+      }),
+    );
     return this;
   }
 
@@ -73,19 +76,25 @@ export class Tensor extends Handle {
    * @param {T} array
    */
   copyTo(array) {
-    if (!ArrayBuffer.isView(array)) refuse("a typed array", array);
-    this.#read(encode(array, this.dtype));
+    this.#read(bytesOfArray(array, this.dtype));
     return array;
   }
 
-  /** Waits, and returns a new typed array. */
-  toArray() {
-    return new (arrayClassOf(this.dtype))(this.toBytes().buffer);
+  /**
+   * Waits, and returns a new typed array.
+   * @template {TypedArray} [T=TypedArray]
+   * @param {new (length: number) => T} [Class] Which it must be, so that its type is known.
+   * @returns {T}
+   */
+  toArray(Class) {
+    return this.copyTo(/** @type {T} */ (new (Class ?? arrayClassOf(this.dtype))(this.size)));
   }
 
   /** Waits, and returns the elements' bytes. */
   toBytes() {
-    return this.#read(new Uint8Array(this.byteLength));
+    const bytes = new Uint8Array(this.byteLength);
+    this.#read(bytes);
+    return bytes;
   }
 
   /** Waits, and returns the only element. */
@@ -128,13 +137,34 @@ export class Tensor extends Handle {
     });
   }
 
-  /** @param {Uint8Array} bytes */
-  #read(bytes) {
-    withHandle(this, (core, handle, scope) => {
-      const address = scope.room(bytes.length);
-      core.check("kiln_tensor_read", handle, address, bytes.length);
-      bytes.set(core.bytes.subarray(address, address + bytes.length));
-    });
-    return bytes;
+  /** @param {Uint8Array} all */
+  #read(all) {
+    this.#inPieces(all, (piece, bytes) =>
+      withHandle(piece, (core, handle, scope) => {
+        const address = scope.room(bytes.length);
+        core.check("kiln_tensor_read", handle, address, bytes.length);
+        bytes.set(core.bytes.subarray(address, address + bytes.length));
+      }),
+    );
+  }
+
+  /**
+   * @param {Uint8Array} bytes If their number is wrong they go whole, for the runtime to refuse.
+   * @param {(piece: Tensor, bytes: Uint8Array) => void} copy
+   */
+  #inPieces(bytes, copy) {
+    const axis = bytes.length > PIECE_BYTES ? this.shape.findIndex((extent) => extent > 1) : -1;
+    if (axis < 0 || bytes.length !== this.byteLength) return copy(this, bytes);
+    const rows = this.shape[axis];
+    const rowBytes = bytes.length / rows;
+    const step = Math.max(1, Math.floor(PIECE_BYTES / rowBytes));
+    for (let row = 0; row < rows; row += step) {
+      const piece = this.slice(axis, row, Math.min(row + step, rows));
+      try {
+        piece.#inPieces(bytes.subarray(row * rowBytes, (row + step) * rowBytes), copy);
+      } finally {
+        piece.release();
+      }
+    }
   }
 }

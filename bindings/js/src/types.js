@@ -93,17 +93,48 @@ function checked(value, { scalar }) {
 }
 
 /**
+ * The numbers of an array that is flat, or else nested as `shape` says.
+ * @param {readonly unknown[]} values
+ * @param {readonly number[]} shape
+ * @returns {unknown[]}
+ */
+function flattened(values, shape) {
+  if (!values.some(Array.isArray)) return Array.from(values);
+  if (values.length !== shape[0]) refuse(`arrays nested as [${shape}]`, values);
+  const inner = shape.slice(1);
+  const count = inner.reduce((total, extent) => total * extent, 1);
+  return Array.from(values).flatMap((row) => {
+    const numbers = Array.isArray(row) && inner.length > 0 ? flattened(row, inner) : undefined;
+    return numbers?.length === count ? numbers : refuse(`arrays nested as [${shape}]`, values);
+  });
+}
+
+/**
  * The bytes of a typed array of the right class, or of a plain one whose numbers all fit.
  * @param {unknown} values
  * @param {DataType} type
+ * @param {readonly number[]} shape
  */
-export function encode(values, type) {
+export function encode(values, type, shape) {
   const Class = arrayClassOf(type);
   if (Array.isArray(values)) {
-    return bytesOf(new Class(Array.from(values.flat(Infinity), (value) => checked(value, type))));
+    return bytesOf(new Class(flattened(values, shape).map((value) => checked(value, type))));
   }
-  if (ArrayBuffer.isView(values) && classOf(values) === Class.name) return bytesOf(values);
-  return refuse(`a ${Class.name} or an array of numbers`, values);
+  const bytes = bytesOfArray(values, type);
+  if (type.scalar === "bool") checked(bytes.find((byte) => byte > 1) ?? 0, type);
+  return bytes;
+}
+
+/**
+ * The bytes of a typed array, which must be of the type's class.
+ * @param {unknown} array
+ * @param {DataType} type
+ */
+export function bytesOfArray(array, type) {
+  const { name } = arrayClassOf(type);
+  return ArrayBuffer.isView(array) && classOf(array) === name
+    ? bytesOf(array)
+    : refuse(`a ${name}`, array);
 }
 
 /**
@@ -127,11 +158,11 @@ export class Scalar {
    */
   constructor(value, type) {
     /** @readonly */
-    this.type = new DataType(type);
-    const bytes = encode(typeof value === "object" ? value : [value], this.type);
-    if (bytes.length !== this.type.byteLength) refuse(`all the numbers of one ${type}`, value);
+    this.dtype = new DataType(type);
+    const bytes = encode(typeof value === "object" ? value : [value], this.dtype, this.dtype.lanes);
+    if (bytes.length !== this.dtype.byteLength) refuse(`all the numbers of one ${type}`, value);
     /** @readonly */
-    this.value = decode(new Uint8Array(bytes), this.type);
+    this.value = decode(new Uint8Array(bytes), this.dtype);
   }
 }
 
@@ -146,7 +177,7 @@ export const scalar = (value, type) => new Scalar(value, type);
 const DEVICE_TYPES = { cpu: 1, cuda: 2, vulkan: 7, amdgpu: 10 };
 
 /** Names a device in calls. The runtime itself has only "cpu". */
-export class Device {
+export class DeviceId {
   /**
    * @param {string | number} type A back end's name, or DLPack's number.
    * @param {number} [ordinal]

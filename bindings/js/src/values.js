@@ -1,24 +1,25 @@
 // JavaScript's values as the C API's KilnValue and back, and packed functions in both directions.
 // It and the classes of those values import each other, so none uses another while it loads.
 import { KilnError, refuse } from "./errors.js";
-import { Field } from "./field.js";
-import { adopt, borrow, isHandle, release, retain, withHandle } from "./handle.js";
+import { SparseField } from "./field.js";
+import { adopt, borrow, DISPOSE, isHandle, release, retain, withHandle } from "./handle.js";
 import { Module } from "./module.js";
-import { bytesOf, utf8 } from "./scope.js";
+import { bytesOf, isBuffer, utf8 } from "./scope.js";
 import { Tensor } from "./tensor.js";
-import { DataType, Device, Scalar } from "./types.js";
+import { DataType, DeviceId, Scalar } from "./types.js";
 
 /** @import { Core } from "./core.js" */
 /** @import { Scope } from "./scope.js" */
 
 /**
  * A number is a float, and a BigInt an integer.
- * @typedef {null | boolean | number | bigint | string | Uint8Array | DataType | Device | Opaque
- *   | Tensor | Field | Module} Data
- * @typedef {Data | PackedFunction} Output
- * @typedef {Data | undefined | ArrayBuffer | ArrayBufferView | Scalar | Callback} Input
- * @typedef {(...args: any[]) => any} Callback Takes Outputs, and returns an Input.
- * @typedef {{ (...args: Input[]): Output, release(): void, retain(): PackedFunction }} PackedFunction
+ * @typedef {null | boolean | number | bigint | string | Uint8Array | DataType | DeviceId | Opaque
+ *   | Tensor | SparseField | Module} Data
+ * @typedef {Data | PackedFunction} PackedValue
+ * @typedef {Data | undefined | ArrayBuffer | ArrayBufferView | Scalar | Callback} PackedArgument
+ * @typedef {(...args: any[]) => any} Callback Takes PackedValues, and returns an PackedArgument.
+ * @typedef {{ (...args: PackedArgument[]): PackedValue, release(): void, retain(): PackedFunction }
+ *   & Disposable} PackedFunction
  */
 
 const VALUE_BYTES = 16;
@@ -42,6 +43,7 @@ const Kind = {
 export class Opaque {
   /** @param {number} address */
   constructor(address) {
+    if (typeof address !== "number" || address >>> 0 !== address) refuse("an address of 32 bits", address);
     /** @readonly */
     this.address = address;
   }
@@ -66,12 +68,12 @@ export function handOver(result) {
  * @returns {PackedFunction}
  */
 export function packedFunction(core, handle) {
-  /** @param {Input[]} args */
+  /** @param {PackedArgument[]} args */
   const packed = (...args) => withHandle(packed, (_, own, scope) => call(scope, own, args));
   packed.release = () => release(packed);
   packed.retain = () => packedFunction(...retain(packed));
   adopt(packed, "function", core, handle);
-  return packed;
+  return Object.assign(packed, { [DISPOSE]: packed.release });
 }
 
 /**
@@ -109,7 +111,7 @@ function callBack(core, callback, values, count, out) {
 /**
  * @param {Scope} scope
  * @param {number} handle
- * @param {readonly Input[]} args
+ * @param {readonly PackedArgument[]} args
  */
 export function call(scope, handle, args) {
   const result = scope.defer("kiln_value_release", scope.zeros(VALUE_BYTES));
@@ -121,7 +123,7 @@ export function call(scope, handle, args) {
  * Calls a function of native/helpers.cpp.
  * @param {Core} core
  * @param {string} name
- * @param {...Input} args
+ * @param {...PackedArgument} args
  */
 export function callHelper(core, name, ...args) {
   return core.scope((scope) => {
@@ -134,7 +136,7 @@ export function callHelper(core, name, ...args) {
  * The names that such a function passes to its last argument.
  * @param {Core} core
  * @param {string} helper
- * @param {...Input} args
+ * @param {...PackedArgument} args
  */
 export function listNames(core, helper, ...args) {
   /** @type {string[]} */
@@ -145,7 +147,7 @@ export function listNames(core, helper, ...args) {
 
 /**
  * @param {Scope} scope
- * @param {readonly Input[]} values
+ * @param {readonly PackedArgument[]} values
  */
 export function writeValues(scope, values) {
   const address = scope.zeros(VALUE_BYTES * values.length);
@@ -162,7 +164,7 @@ export function writeValues(scope, values) {
 
 /**
  * @param {Scope} scope
- * @param {Input} value
+ * @param {PackedArgument} value
  * @returns {[kind: number, low: number, high?: number]}
  */
 function wordsOf(scope, value) {
@@ -173,17 +175,16 @@ function wordsOf(scope, value) {
   if (typeof value === "string") return text(Kind.string, utf8(value));
   if (typeof value === "function") return [Kind.function, functionHandle(scope, value)];
   if (typeof value === "bigint") {
-    if (value >= 2n ** 64n || value < -(2n ** 63n)) refuse("an integer of 64 bits", value);
-    if (value >= 2n ** 63n) return text(Kind.bytes, bytesOf(BigUint64Array.of(value)));
+    if (BigInt.asIntN(64, value) !== value) refuse("a signed integer of 64 bits", value);
     return [Kind.integer, Number(BigInt.asIntN(32, value)), Number(value >> 32n)];
   }
   if (value instanceof Tensor) return [Kind.tensor, borrow(scope, value)];
-  if (value instanceof Field) return [Kind.field, borrow(scope, value)];
+  if (value instanceof SparseField) return [Kind.field, borrow(scope, value)];
   if (value instanceof Module) return [Kind.module, borrow(scope, value)];
   if (value instanceof DataType) return text(Kind.dataType, utf8(value.name));
-  if (value instanceof Device) return [Kind.device, value.type, value.ordinal];
+  if (value instanceof DeviceId) return [Kind.device, value.type, value.ordinal];
   if (value instanceof Opaque) return [Kind.handle, value.address];
-  if (value instanceof ArrayBuffer || ArrayBuffer.isView(value)) {
+  if (isBuffer(value) || ArrayBuffer.isView(value)) {
     return text(Kind.bytes, bytesOf(value));
   }
   return refuse("a value that a packed function can take", value);
@@ -191,13 +192,15 @@ function wordsOf(scope, value) {
 
 /**
  * @param {Scope} scope
- * @param {Input} value
+ * @param {PackedArgument} value
  * @param {number} [address] By default, new room.
  */
 export function writeValue(scope, value, address = scope.zeros(VALUE_BYTES)) {
   if (value instanceof Scalar) {
-    const isInteger = typeof value.value === "number" && value.type.scalar.includes("int");
-    value = isInteger ? BigInt(/** @type {number} */ (value.value)) : value.value;
+    const { dtype, value: held } = value;
+    const isInteger = typeof held === "number" && dtype.scalar.includes("int");
+    const isLarge = typeof held === "bigint" && held >= 2n ** 63n;
+    value = isLarge ? BigUint64Array.of(held) : isInteger ? BigInt(held) : held;
   }
   const [kind, low, high = 0] = typeof value === "number" ? [Kind.floating, 0] : wordsOf(scope, value);
   const { view } = scope.core;
@@ -212,7 +215,7 @@ export function writeValue(scope, value, address = scope.zeros(VALUE_BYTES)) {
  * A handle among them is a new reference.
  * @param {Core} core
  * @param {number} address
- * @returns {Output}
+ * @returns {PackedValue}
  */
 function readValue(core, address) {
   const { view } = core;
@@ -228,9 +231,9 @@ function readValue(core, address) {
     case Kind.floating:
       return view.getFloat64(address + 8, true);
     case Kind.device:
-      return new Device(low, high);
+      return new DeviceId(low, high);
     case Kind.handle:
-      return new Opaque(low);
+      return new Opaque(low >>> 0);
     case Kind.string:
       return core.text(low, high);
     case Kind.bytes:
@@ -240,7 +243,7 @@ function readValue(core, address) {
     case Kind.tensor:
       return new Tensor(core, low);
     case Kind.field:
-      return new Field(core, low);
+      return new SparseField(core, low);
     case Kind.function:
       return packedFunction(core, low);
     case Kind.module:
@@ -252,17 +255,18 @@ function readValue(core, address) {
 
 /**
  * A value for a kernel's parameter or a cell, whose type says what a plain number or array is.
- * @param {Input | readonly any[]} value
+ * @param {PackedArgument | readonly any[]} value
  * @param {DataType | null} type
- * @returns {Input}
+ * @returns {PackedArgument}
  */
 export function typed(value, type) {
-  if (type === null || type.scalar.startsWith("struct")) return /** @type {Input} */ (value);
+  if (type === null || type.scalar.startsWith("struct")) return /** @type {PackedArgument} */ (value);
+  if (value instanceof Scalar) return new Scalar(value.value, type);
   // Past the signed integers it would travel as bytes, which any type of that size takes.
   const isLarge = typeof value === "bigint" && value >= 2n ** 63n;
   if (isLarge || Array.isArray(value) || ArrayBuffer.isView(value)) {
     return new Scalar(/** @type {any} */ (value), type);
   }
   const isInteger = Number.isSafeInteger(value) && !type.scalar.startsWith("float");
-  return isInteger ? BigInt(/** @type {number} */ (value)) : /** @type {Input} */ (value);
+  return isInteger ? BigInt(/** @type {number} */ (value)) : /** @type {PackedArgument} */ (value);
 }

@@ -12,14 +12,14 @@ _STRUCT = "struct:"
 
 
 def type_name(dtype: Any) -> str:
-    """Kiln's name for a data type. A string is that name already."""
-    if isinstance(dtype, str):
-        return dtype
+    """Kiln's name for a data type. A string that NumPy does not know is left to Kiln."""
     if type(dtype).__module__ == "torch":
         return str(dtype).removeprefix("torch.")
     try:
         parsed = np.dtype(dtype)
-    except TypeError as error:
+    except (TypeError, ValueError) as error:
+        if isinstance(dtype, str):
+            return dtype
         raise Error(f"{dtype!r} is no data type") from error
     if parsed.subdtype:
         return type_name(parsed.base) + "".join(f"x{lanes}" for lanes in parsed.shape)

@@ -104,6 +104,7 @@ nb::object object_of(const Value& value) {
     case ValueKind::string:
       return text_of(value.as<std::string_view>());
     case ValueKind::bytes:
+      if (value.is_large_integer()) return nb::cast(value.as<std::uint64_t>());
       return bytes_of(value.as<Bytes>());
     case ValueKind::data_type:
       return nb::cast(value.as<ElementType>(), nb::rv_policy::copy);

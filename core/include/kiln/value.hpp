@@ -96,7 +96,7 @@ class KILN_API Value {
   Value() = default;
   Value(std::nullptr_t) {}
 
-  /// An integer above 2^63 - 1 is held as its 8 bytes.
+  /// An integer above 2^63 - 1 is held as its 8 bytes; see is_large_integer().
   template <class T>
     requires(std::is_arithmetic_v<T> || std::is_enum_v<T>)
   Value(T number) : kind_(detail::value_kind<T>()) {
@@ -138,6 +138,7 @@ class KILN_API Value {
       Value same;
       same.kind_ = value.kind_;
       same.is_borrowed_ = value.kind_ >= ValueKind::string;
+      same.is_large_integer_ = value.is_large_integer_;
       same.word_ = value.word_;
       same.object_ = value.object_;
       return same;
@@ -164,6 +165,7 @@ class KILN_API Value {
   Value(const Value& other)
       : kind_(other.kind_),
         is_borrowed_(other.is_borrowed_),
+        is_large_integer_(other.is_large_integer_),
         word_(other.word_),
         object_(other.object_),
         owner_(other.owner_) {
@@ -179,6 +181,9 @@ class KILN_API Value {
 
   ValueKind kind() const { return kind_; }
   bool is_none() const { return kind_ == ValueKind::none; }
+  /// Whether these bytes were made from an integer, and so convert as a number. The C API and RPC
+  /// pass on only the bytes.
+  bool is_large_integer() const { return is_large_integer_; }
 
   /// The value as a T, or throws invalid_argument. An integer converts to any number that can hold
   /// it, 0 and 1 to a bool, and none to a null handle. A std::string_view, Bytes or reference lasts
@@ -189,6 +194,7 @@ class KILN_API Value {
       return *this;
     } else if constexpr (std::floating_point<T>) {
       if (kind_ == ValueKind::integer) return static_cast<T>(word_);
+      if (is_large_integer_) return static_cast<T>(large_integer());
       expect(ValueKind::floating);
       if constexpr (sizeof(T) < sizeof(double)) check_fits_float();
       return static_cast<T>(std::bit_cast<double>(word_));
@@ -234,6 +240,7 @@ class KILN_API Value {
   void swap(Value& other) noexcept {
     std::swap(kind_, other.kind_);
     std::swap(is_borrowed_, other.is_borrowed_);
+    std::swap(is_large_integer_, other.is_large_integer_);
     std::swap(word_, other.word_);
     std::swap(object_, other.object_);
     owner_.swap(other.owner_);
@@ -251,6 +258,7 @@ class KILN_API Value {
 
   ValueKind kind_ = ValueKind::none;
   bool is_borrowed_ = false;
+  bool is_large_integer_ = false;
   std::int64_t word_ = 0;  // A number's bits, or the size of a string or of bytes.
   const void* object_ = nullptr;
   std::shared_ptr<const void> owner_;

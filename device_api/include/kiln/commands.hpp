@@ -32,7 +32,7 @@ struct Binding {
 };
 
 /// Makes a launch listed: it runs its extents as many times as a number in device memory says when
-/// its turn comes, which can be 0. See abi::ListEntry.
+/// its turn comes, which can be 0. See device_abi::ListEntry.
 struct ListCount {
   Location location;       ///< Of 32 bits, which do not change during the launch.
   std::uint32_t most = 0;  ///< What it is not expected to exceed. It only sizes a grid.
@@ -43,7 +43,7 @@ struct LaunchCommand {
   ImageId image{};
   std::uint32_t entry = 0;  ///< A position in Image::entries.
   int rank = 0;             ///< Of the kernel's index.
-  /// An abi::LaunchHeader, which holds the range, and then the kernel's arguments.
+  /// An device_abi::LaunchHeader, which holds the range, and then the kernel's arguments.
   std::span<const std::byte> arguments;
   std::span<const Binding> bindings;
   std::optional<ListCount> count;

@@ -27,7 +27,8 @@ struct Assumptions {
   bool unaliased = false;    ///< A view or field that overlaps no other, unless both are read-only.
   bool fixed = false;        ///< A Const whose bytes, zero-extended, are `value`.
   std::uint64_t value = 0;
-  std::vector<std::uint32_t> layout;  ///< A field's abi::FieldLayout and levels, unless empty.
+  std::vector<std::uint32_t>
+      layout;  ///< A field's device_abi::FieldLayout and levels, unless empty.
   /// A field in which each box of a listed launch is adjacent cells of one block, as are all the
   /// boxes that lie whole boxes away.
   bool tiled = false;

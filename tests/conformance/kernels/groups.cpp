@@ -132,6 +132,34 @@ KILN_KERNEL void mark(Index<1> i, View<int> x, Sum<int> items) {
 }
 
 KILN_KERNEL void mark_in_groups(Group<32> g, View<int> x) {
-  const int inside = g.sum(g.inside() ? 1 : 0);
+  const int inside = g.sum(g.inside());
   if (g.inside()) x[g.index()] += inside;
+}
+
+KILN_KERNEL void count_odd(Group<32> g, View<Vec<int, 4>> out) {
+  const auto count = [&](bool holds) {
+    int total = 0;
+    const int before = g.exclusive_scan(holds, total);
+    return Vec<int, 4>(before, g.inclusive_scan(holds), total, g.first()[0]);
+  };
+  out[g.index()] = count(g.number() % 2 == 1);
+  if (g.index() == 5) KILN_PRINT("{}", out[g.index()][2]);
+}
+
+// Whether the items disagree depends on their order. A third barrier is missing.
+KILN_KERNEL void race(Group<64> g, View<int> x, Shared<int, 1> again) {
+  int rounds = 0;
+  do {
+    if (g.number() == 0) again[0] = 0;
+    g.barrier();
+    if (++rounds < 5 && g.number() == 9) again[0] = 1;
+    g.barrier();
+  } while (again[0] != 0);
+  x[g.index()] = rounds;
+}
+
+KILN_KERNEL void quarrel(Group<64> g, View<int> x, int odd_rounds, int even_rounds) {
+  for (int round = 0; round < (g.number() % 2 == 1 ? odd_rounds : even_rounds); ++round)
+    g.barrier();
+  x[g.index()] = 1;
 }

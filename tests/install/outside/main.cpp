@@ -24,6 +24,8 @@ int main(int argc, char** argv) try {
   y.fill(1.0F);
   module.kernel("axpy").launch({kCount}, y, x, 2.0F);
 
+  kiln::sort(y);  // Kiln's own kernels need no compiler either.
+
   const bool right = y.to_vector<float>() == std::vector<float>(kCount, 7.0F);
   std::cout << argv[1] << (right ? ": right\n" : ": wrong\n");
   return right ? 0 : 1;

@@ -4,7 +4,8 @@
 
 #include <cstdint>
 
-namespace kiln::abi {
+// Not `abi`, which after `using namespace kiln` would clash with that of <cxxabi.h>.
+namespace kiln::device_abi {
 
 inline constexpr int kMaxRank = 4;
 
@@ -89,4 +90,4 @@ struct ResultBuffer {
 
 inline constexpr std::uint64_t kEndOfPrints = ~std::uint64_t{0};
 
-}  // namespace kiln::abi
+}  // namespace kiln::device_abi

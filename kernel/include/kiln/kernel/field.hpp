@@ -15,7 +15,8 @@ extern "C" char* __kiln_field_cell(char* base, char* cell, std::int64_t a, std::
                                    std::int64_t c, std::int64_t d, int writable, std::int64_t label,
                                    int rank);
 extern "C" int __kiln_field_answer(char* base, int answer, std::int64_t a, std::int64_t b,
-                                   std::int64_t c, std::int64_t d, kiln::abi::CellQuery query);
+                                   std::int64_t c, std::int64_t d,
+                                   kiln::device_abi::CellQuery query);
 #endif
 
 namespace kiln {
@@ -42,7 +43,7 @@ const auto& tree_of(const AnyField& field) {
 /// names the entry of a level that covers it.
 template <class T, int N = 1>
 class Field {
-  static_assert(N >= 1 && N <= abi::kMaxRank, "a Field has a rank of 1 to 4");
+  static_assert(N >= 1 && N <= device_abi::kMaxRank, "a Field has a rank of 1 to 4");
   static constexpr bool kWritable = !std::is_const_v<T>;
   using Value = std::remove_const_t<T>;
   using Word = std::uint32_t;
@@ -99,7 +100,7 @@ class Field {
   bool contains(const Cell& cell) const {
     bool inside = true;
     for (int axis = 0; axis < N; ++axis) inside &= is_inside(cell, axis);
-    return answer(cell, inside, abi::CellQuery::inside);
+    return answer(cell, inside, device_abi::CellQuery::inside);
   }
 
   /// It never activates. An inactive cell reads as zero, and writing to one fails the launch.
@@ -107,7 +108,7 @@ class Field {
     const typename Tree::Spot spot = tree_.find(checked(cell), layout().depth);
     char* address = reinterpret_cast<char*>(tree_.cell_at(spot));
 #ifdef __KILN_DEVICE__
-    const bool writable = !kWritable || answer(cell, spot.active, abi::CellQuery::active);
+    const bool writable = !kWritable || answer(cell, spot.active, device_abi::CellQuery::active);
     address = __kiln_field_cell(tree_.base, address, along(cell, 0), along(cell, 1), along(cell, 2),
                                 along(cell, 3), writable, tree_.label, N);
 #endif
@@ -121,8 +122,8 @@ class Field {
 
   /// False outside the field.
   bool is_active(const Cell& cell) const {
-    return contains(cell) &&
-           answer(cell, tree_.find(narrowed(cell), layout().depth).active, abi::CellQuery::active);
+    return contains(cell) && answer(cell, tree_.find(narrowed(cell), layout().depth).active,
+                                    device_abi::CellQuery::active);
   }
   bool is_active(const Cell& cell, int level) const {
     const Word depth = depth_of(level);
@@ -184,7 +185,7 @@ class Field {
   }
 
  private:
-  const abi::FieldLayout& layout() const { return *tree_.layout; }
+  const device_abi::FieldLayout& layout() const { return *tree_.layout; }
 
   static std::int64_t place_of(int axis) {
     return Tree::kFirstAxis +
@@ -196,7 +197,7 @@ class Field {
   }
 
   bool answer([[maybe_unused]] const Index<N>& cell, bool value,
-              [[maybe_unused]] abi::CellQuery query) const {
+              [[maybe_unused]] device_abi::CellQuery query) const {
 #ifdef __KILN_DEVICE__
     return __kiln_field_answer(tree_.base, value, along(cell, 0), along(cell, 1), along(cell, 2),
                                along(cell, 3), query) != 0;

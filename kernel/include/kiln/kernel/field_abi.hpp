@@ -12,7 +12,7 @@ namespace kiln {
 /// Each is named for the call of Layout that adds such a level.
 enum class LevelKind : std::uint32_t { dense, pointer, bitmasked, dynamic };
 
-namespace abi {
+namespace device_abi {
 
 /// A dynamic level is stored as two: one that points to its chunks, and a dense one for a chunk.
 struct FieldLevel {
@@ -104,5 +104,5 @@ inline constexpr int kDeactivates = 2;
 /// What a kernel asks about a cell.
 enum class CellQuery : std::int32_t { inside, active };
 
-}  // namespace abi
+}  // namespace device_abi
 }  // namespace kiln

@@ -14,17 +14,17 @@ struct FieldStorage {
   using Word = std::uint32_t;
 
   // The compiler builds a kernel's fields from this layout.
-  char* base;  // Of the abi::FieldState. All that changes is reached from here.
-  const abi::PoolPlaces* places;
-  const abi::FieldLayout* layout;
+  char* base;  // Of the device_abi::FieldState. All that changes is reached from here.
+  const device_abi::PoolPlaces* places;
+  const device_abi::FieldLayout* layout;
   std::int64_t label;
 
-  const abi::FieldLevel& level(Word number) const {
-    return reinterpret_cast<const abi::FieldLevel*>(layout + 1)[number];
+  const device_abi::FieldLevel& level(Word number) const {
+    return reinterpret_cast<const device_abi::FieldLevel*>(layout + 1)[number];
   }
-  abi::FieldState& state() const { return *reinterpret_cast<abi::FieldState*>(base); }
-  abi::LevelState& state_of(Word pool) const {
-    return reinterpret_cast<abi::LevelState*>(base + sizeof(abi::FieldState))[pool];
+  device_abi::FieldState& state() const { return *reinterpret_cast<device_abi::FieldState*>(base); }
+  device_abi::LevelState& state_of(Word pool) const {
+    return reinterpret_cast<device_abi::LevelState*>(base + sizeof(device_abi::FieldState))[pool];
   }
   std::uint64_t node_bytes(Word pool) const {
     return pool == 0 ? layout->root_bytes : level(pool - 1).child_bytes;
@@ -34,8 +34,8 @@ struct FieldStorage {
   }
   Word* tags(Word pool) const { return reinterpret_cast<Word*>(base + places[pool].tags); }
   Word* free_ids(Word pool) const { return reinterpret_cast<Word*>(base + places[pool].free); }
-  abi::ListEntry* entries(Word pool) const {
-    return reinterpret_cast<abi::ListEntry*>(base + places[pool].entries);
+  device_abi::ListEntry* entries(Word pool) const {
+    return reinterpret_cast<device_abi::ListEntry*>(base + places[pool].entries);
   }
 
   static bool is_node(Word slot) { return static_cast<std::int32_t>(slot) > 0; }
@@ -51,7 +51,7 @@ struct FieldStorage {
   /// Items that race for a slot first agree on a ticket, by a swap on the slot. From that ticket
   /// they all try the same nodes in the same order, and so claim one between them, however long any
   /// of them pauses.
-  Word claim(Word pool, Word& slot, Word seen, abi::ListEntry entry) const {
+  Word claim(Word pool, Word& slot, Word seen, device_abi::ListEntry entry) const {
     do {
       if (seen == 0) seen = agree_on_tag(pool, slot);
       if (!is_node(seen)) {
@@ -64,8 +64,8 @@ struct FieldStorage {
 
   /// The first step of a claim. Returns what the slot holds afterwards.
   Word agree_on_tag(Word pool, Word& slot) const {
-    abi::Pool& counts = state_of(pool).pool;
-    const Word tag = atomic_add(counts.tickets, 1) | abi::kPendingSlot;
+    device_abi::Pool& counts = state_of(pool).pool;
+    const Word tag = atomic_add(counts.tickets, 1) | device_abi::kPendingSlot;
     const Word before = atomic_compare_and_swap(slot, 0, tag);
     if (before != 0) return before;
     atomic_add(counts.wanted, 1);
@@ -77,12 +77,12 @@ struct FieldStorage {
   Word find_free(Word pool, Word tag) const {
     // Tickets follow each other, which keeps memory dense. Jumps lead out of a full stretch.
     constexpr Word kJumps = 16;
-    abi::Pool& counts = state_of(pool).pool;
+    device_abi::Pool& counts = state_of(pool).pool;
     const Word capacity = places[pool].capacity;
     const Word choices = counts.free_count + (capacity - counts.fresh);
     // Past this, two activations could have one tag.
-    if (choices == 0 || atomic_load(counts.tickets) >= abi::kPendingSlot) return 0;
-    Word position = tag - abi::kPendingSlot;
+    if (choices == 0 || atomic_load(counts.tickets) >= device_abi::kPendingSlot) return 0;
+    Word position = tag - device_abi::kPendingSlot;
     Word mixed = tag;
     // `wanted` only grows, so a slot that was once refused a node gets none later in the launch.
     for (Word tries = 0; tries < choices + kJumps && atomic_load(counts.wanted) <= capacity;
@@ -101,7 +101,7 @@ struct FieldStorage {
   }
 
   /// The third. Returns what the slot holds afterwards.
-  Word publish(Word pool, Word& slot, Word tag, const abi::ListEntry& entry) const {
+  Word publish(Word pool, Word& slot, Word tag, const device_abi::ListEntry& entry) const {
     const Word before = atomic_compare_and_swap(slot, tag, entry.node);
     if (before == tag && entry.node != 0) {
       entries(pool)[atomic_add(state_of(pool).pool.live, 1)] = entry;
@@ -113,12 +113,12 @@ struct FieldStorage {
   }
 
  private:
-  [[noreturn]] void run_out(Word pool, const abi::ListEntry& entry) const {
+  [[noreturn]] void run_out(Word pool, const device_abi::ListEntry& entry) const {
     // A list that appends have counted past its chunks ends with the last that it has.
-    if (const abi::FieldLevel& list = level(pool - 1); list.kind == LevelKind::dynamic) {
+    if (const device_abi::FieldLevel& list = level(pool - 1); list.kind == LevelKind::dynamic) {
       auto* lengths = reinterpret_cast<Word*>(node(list.home, entry.parent) + list.marks);
       atomic_min(lengths[entry.index / list.entries],
-                 static_cast<Word>(entry.at[abi::kMaxRank - 1]));
+                 static_cast<Word>(entry.at[device_abi::kMaxRank - 1]));
     }
     const std::uint64_t words[] = {static_cast<std::uint64_t>(label), pool - 1,
                                    places[pool].capacity, node_bytes(pool)};

@@ -6,7 +6,8 @@
 #include <kiln/kernel/vec.hpp>
 
 #ifdef __KILN_DEVICE__
-// Tells the compiler what the kernel does to a field, as abi::kActivates and abi::kDeactivates.
+// Tells the compiler what the kernel does to a field, as device_abi::kActivates and
+// device_abi::kDeactivates.
 extern "C" void __kiln_field_change(char* base, int change);
 // A load that is atomic only if the kernel does either.
 extern "C" std::uint32_t __kiln_field_word(const std::uint32_t* word);
@@ -17,7 +18,7 @@ namespace kiln::kernel_detail {
 /// Cells are `Cell`s, or whole numbers of them. Coordinates are inside the field.
 template <class Cell, int N>
 struct FieldTree : FieldStorage {
-  static constexpr int kFirstAxis = abi::kMaxRank - N;
+  static constexpr int kFirstAxis = device_abi::kMaxRank - N;
   using Coordinates = Vec<std::int32_t, N>;
 
   /// A place on the way down.
@@ -29,11 +30,11 @@ struct FieldTree : FieldStorage {
     bool active;
 
     Word* slots() const { return reinterpret_cast<Word*>(node); }
-    Word* marks(const abi::FieldLevel& level) const {
+    Word* marks(const device_abi::FieldLevel& level) const {
       return reinterpret_cast<Word*>(node + level.marks);
     }
 
-    void step(const abi::FieldLevel& level) {
+    void step(const device_abi::FieldLevel& level) {
       Word local = 0;
       for (int axis = 0; axis < N; ++axis) {
         const Word along = rest[axis] / level.span[kFirstAxis + axis];
@@ -61,7 +62,7 @@ struct FieldTree : FieldStorage {
   Spot find(const Coordinates& cell, Word depth) const {
     Spot spot = start(cell);
     for (Word number = 0; number < depth; ++number) {
-      const abi::FieldLevel& here = level(number);
+      const device_abi::FieldLevel& here = level(number);
       if (here.kind == LevelKind::dynamic) {
         spot.active &= spot.rest[N - 1] < read(spot.marks(here)[spot.index]);
       }
@@ -80,10 +81,10 @@ struct FieldTree : FieldStorage {
   /// Goes down `depth` levels, and activates each. To append, it sets the cell's last coordinate.
   template <bool Appends = false>
   Spot activate(Coordinates& cell, Word depth) const {
-    note_change(abi::kActivates);
+    note_change(device_abi::kActivates);
     Spot spot = start(cell);
     for (Word number = 0; number < depth; ++number) {
-      const abi::FieldLevel& here = level(number);
+      const device_abi::FieldLevel& here = level(number);
       const Spot list = spot;
       if (Appends && here.kind == LevelKind::dynamic) {
         spot.rest[N - 1] = take_place(spot.marks(here)[spot.index]);
@@ -112,8 +113,8 @@ struct FieldTree : FieldStorage {
 
   /// `number` is a level that is not dense.
   void deactivate(const Coordinates& cell, Word number) const {
-    note_change(abi::kDeactivates);
-    const abi::FieldLevel& here = level(number);
+    note_change(device_abi::kDeactivates);
+    const device_abi::FieldLevel& here = level(number);
     // Another item may still be wiping the entry when this one reads its cell again.
     if (here.kind == LevelKind::bitmasked) zero_cells(cell_at(find(cell, layout->depth)), 1);
     Spot spot = find(cell, number);
@@ -140,7 +141,7 @@ struct FieldTree : FieldStorage {
   void wipe(char* node, Word number, Word first) const {
     Word count = 1;
     while (++number < layout->depth) {
-      const abi::FieldLevel& below = level(number);
+      const device_abi::FieldLevel& below = level(number);
       auto* marks = reinterpret_cast<Word*>(node + below.marks);
       if (below.kind == LevelKind::dynamic) zero_words(marks + first, count);
       first *= below.entries;
@@ -184,7 +185,7 @@ struct FieldTree : FieldStorage {
     Word& slot = spot.slots()[spot.index - back];
     const Word seen = atomic_load(slot);
     if (__builtin_expect(is_node(seen), true)) return seen;
-    abi::ListEntry entry{{}, ~0U, 0, spot.index - back, spot.id};
+    device_abi::ListEntry entry{{}, ~0U, 0, spot.index - back, spot.id};
     for (int axis = 0; axis < N; ++axis) {
       const Word earlier = axis == N - 1 ? back * level(number).span[kFirstAxis + axis] : 0;
       entry.at[kFirstAxis + axis] =
@@ -195,7 +196,7 @@ struct FieldTree : FieldStorage {
 
   // How many chunks just before the spot's are missing. They are claimed first, so that a list's
   // chunks have no gap, even if its pool runs out.
-  Word missing_chunks(const Spot& spot, const abi::FieldLevel& list) const {
+  Word missing_chunks(const Spot& spot, const device_abi::FieldLevel& list) const {
     const Word* own = spot.slots() + spot.index;
     if (is_node(atomic_load(*own))) return 0;
     Word back = 0;
@@ -204,7 +205,7 @@ struct FieldTree : FieldStorage {
   }
 
   Word take_place(Word& length) const {
-    const Word most = layout->extent[abi::kMaxRank - 1];
+    const Word most = layout->extent[device_abi::kMaxRank - 1];
     const Word place = atomic_add(length, 1);
     raise(state().changed);
     if (place >= most) {
@@ -222,7 +223,7 @@ struct FieldTree : FieldStorage {
   }
 
   // Returns whether one was set.
-  static bool clear_bits(Word* mask, const abi::FieldLevel& level, Word first, Word count) {
+  static bool clear_bits(Word* mask, const device_abi::FieldLevel& level, Word first, Word count) {
     Word cleared = 0;
     for (const Word end = first + count; first < end; first = (first | 31U) + 1) {
       const Word bits = (end - first < 32 ? bit(end - first) - 1 : ~0U) << (first % 32);

@@ -12,7 +12,7 @@
 
 #ifdef __KILN_DEVICE__
 
-// The compiler replaces each call. `how` is an abi::Combination, and a constant.
+// The compiler replaces each call. `how` is an device_abi::Combination, and a constant.
 extern "C" __attribute__((convergent)) void __kiln_group_barrier();
 extern "C" __attribute__((convergent)) void __kiln_group_combine(int how, const void* value,
                                                                  void* before, void* total);
@@ -28,22 +28,24 @@ struct Combined {
   T total;
 };
 
-template <abi::Combination::Kind Kind, class T>
+template <device_abi::Combination::Kind Kind, class T>
 Combined<T> combine_in_group(T value) {
   static_assert(std::is_arithmetic_v<T>, "a group combines numbers, or Vecs of numbers");
+  static_assert(Kind != device_abi::Combination::sum || !std::is_same_v<T, bool>,
+                "a sum of bools is an int: give an int for the total, or cast the Vec");
   using Wide = decltype(+value);
   Wide own = value;
-  if constexpr (std::is_floating_point_v<T> && Kind != abi::Combination::sum) {
-    constexpr bool kLeast = Kind == abi::Combination::min;
+  if constexpr (std::is_floating_point_v<T> && Kind != device_abi::Combination::sum) {
+    constexpr bool kLeast = Kind == device_abi::Combination::min;
     constexpr T kInfinity = std::numeric_limits<T>::infinity();
     own = Extreme<kLeast>::apply(kLeast ? kInfinity : -kInfinity, value);
   }
   Wide before = 0;
   Wide total = own;
 #ifdef __KILN_DEVICE__
-  constexpr int kHow =
-      abi::Combination{Kind, sizeof(Wide), std::is_floating_point_v<T>, std::is_signed_v<Wide>}
-          .code();
+  constexpr int kHow = device_abi::Combination{Kind, sizeof(Wide), std::is_floating_point_v<T>,
+                                               std::is_signed_v<Wide>}
+                           .code();
   __kiln_group_combine(kHow, &own, &before, &total);
 #else
   fail_with_words("a group's items cannot wait for each other on the host", "", nullptr);
@@ -51,7 +53,7 @@ Combined<T> combine_in_group(T value) {
   return {static_cast<T>(before), static_cast<T>(total)};
 }
 
-template <abi::Combination::Kind Kind, class T, int N>
+template <device_abi::Combination::Kind Kind, class T, int N>
 Combined<Vec<T, N>> combine_in_group(Vec<T, N> value) {
   Combined<Vec<T, N>> all{};
   for (int i = 0; i < N; ++i) {
@@ -72,9 +74,9 @@ Combined<Vec<T, N>> combine_in_group(Vec<T, N> value) {
 template <int... Extents>
 class Group {
   static constexpr int kRank = sizeof...(Extents);
-  static_assert(kRank >= 1 && kRank <= abi::kMaxGroupRank, "a Group has a rank of 1 to 3");
+  static_assert(kRank >= 1 && kRank <= device_abi::kMaxGroupRank, "a Group has a rank of 1 to 3");
   static_assert(((Extents >= 1) && ...), "a Group's extents are at least 1");
-  static_assert((std::int64_t{1} * ... * Extents) <= abi::kMaxGroupItems,
+  static_assert((std::int64_t{1} * ... * Extents) <= device_abi::kMaxGroupItems,
                 "a Group is too large: the limit is 1024 items");
 
  public:
@@ -90,6 +92,8 @@ class Group {
   constexpr Index<kRank> index() const { return first_ + local_.template cast<std::int64_t>(); }
   /// Its place in the group, from 0.
   constexpr Index<kRank> local() const { return local_; }
+  /// The index of the group's first item.
+  constexpr Index<kRank> first() const { return first_; }
   /// The group's place among the launch's groups, from 0.
   constexpr Index<kRank> id() const { return id_; }
 
@@ -113,29 +117,29 @@ class Group {
 #ifdef __KILN_DEVICE__
     __kiln_group_barrier();
 #else
-    kernel_detail::combine_in_group<abi::Combination::sum>(0);
+    kernel_detail::combine_in_group<device_abi::Combination::sum>(0);
 #endif
   }
 
   /// Every item gets the same result. A sum's order is unspecified, but the same on each run.
   template <class T>
   T sum(T value) const {
-    return kernel_detail::combine_in_group<abi::Combination::sum>(value).total;
+    return kernel_detail::combine_in_group<device_abi::Combination::sum>(value).total;
   }
   /// NaN is ignored, as by Min and Max.
   template <class T>
   T min(T value) const {
-    return kernel_detail::combine_in_group<abi::Combination::min>(value).total;
+    return kernel_detail::combine_in_group<device_abi::Combination::min>(value).total;
   }
   template <class T>
   T max(T value) const {
-    return kernel_detail::combine_in_group<abi::Combination::max>(value).total;
+    return kernel_detail::combine_in_group<device_abi::Combination::max>(value).total;
   }
 
   /// The sum over the items before this one. `total` gets the sum over all.
   template <class T>
   T exclusive_scan(T value, T& total) const {
-    const auto sums = kernel_detail::combine_in_group<abi::Combination::sum>(value);
+    const auto sums = kernel_detail::combine_in_group<device_abi::Combination::sum>(value);
     total = sums.total;
     return number() == 0 ? T{} : sums.before;  // For floats, that would be -0.
   }
@@ -148,7 +152,7 @@ class Group {
   /// The same, with this item's value.
   template <class T>
   T inclusive_scan(T value, T& total) const {
-    const auto sums = kernel_detail::combine_in_group<abi::Combination::sum>(value);
+    const auto sums = kernel_detail::combine_in_group<device_abi::Combination::sum>(value);
     total = sums.total;
     return static_cast<T>(sums.before + value);
   }
@@ -156,6 +160,33 @@ class Group {
   T inclusive_scan(T value) const {
     T total;
     return inclusive_scan(value, total);
+  }
+
+  /// Sums and scans of a bool count the items for which it holds.
+  template <class T>
+    requires std::is_same_v<T, bool>
+  int sum(T holds) const {
+    return sum(int{holds});
+  }
+  template <class T>
+    requires std::is_same_v<T, bool>
+  int exclusive_scan(T holds) const {
+    return exclusive_scan(int{holds});
+  }
+  template <class T>
+    requires std::is_same_v<T, bool>
+  int exclusive_scan(T holds, int& total) const {
+    return exclusive_scan(int{holds}, total);
+  }
+  template <class T>
+    requires std::is_same_v<T, bool>
+  int inclusive_scan(T holds) const {
+    return inclusive_scan(int{holds});
+  }
+  template <class T>
+    requires std::is_same_v<T, bool>
+  int inclusive_scan(T holds, int& total) const {
+    return inclusive_scan(int{holds}, total);
   }
 
  private:

@@ -12,7 +12,7 @@ namespace kiln {
 /// N 64-bit coordinates. The last one varies fastest. Index<1> converts to an integer.
 template <int N>
 struct Index {
-  static_assert(N >= 1 && N <= abi::kMaxRank, "an Index has a rank of 1 to 4");
+  static_assert(N >= 1 && N <= device_abi::kMaxRank, "an Index has a rank of 1 to 4");
 
   Index() = default;
 

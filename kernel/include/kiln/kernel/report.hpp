@@ -134,7 +134,7 @@ struct Report {
   using Layout =
       decltype((Kinds<>() + ... +
                 kernel_detail::encode(std::declval<const T&>(), std::declval<std::uint64_t*&>())));
-  static_assert(Layout::kWords <= abi::kMaxReportWords,
+  static_assert(Layout::kWords <= device_abi::kMaxReportWords,
                 "one KILN_ASSERT or KILN_PRINT carries at most 32 numbers");
 
   explicit Report(const T&... values) {

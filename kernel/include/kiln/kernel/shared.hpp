@@ -16,11 +16,11 @@ namespace kiln {
 template <class T, int... Extents>
 class Shared {
   static constexpr int kRank = sizeof...(Extents);
-  static_assert(kRank >= 1 && kRank <= abi::kMaxRank, "a Shared array has a rank of 1 to 4");
+  static_assert(kRank >= 1 && kRank <= device_abi::kMaxRank, "a Shared array has a rank of 1 to 4");
   static_assert(((Extents >= 1) && ...), "a Shared array's extents are at least 1");
   static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>,
                 "a Shared array's elements are trivially copyable, and not const");
-  static_assert(alignof(T) <= abi::kSharedAlignment,
+  static_assert(alignof(T) <= device_abi::kSharedAlignment,
                 "a Shared array's elements are aligned to at most 16 bytes");
 
  public:

@@ -14,7 +14,7 @@ namespace kiln {
 /// A view of rank 0 stands for its one element: it converts to it and can be assigned a value.
 template <class T, int N = 1>
 class View {
-  static_assert(N >= 0 && N <= abi::kMaxRank, "a View has a rank of 0 to 4");
+  static_assert(N >= 0 && N <= device_abi::kMaxRank, "a View has a rank of 0 to 4");
   static constexpr int kAxes = N == 0 ? 1 : N;
   using Value = std::remove_const_t<T>;
   using Byte = std::conditional_t<std::is_const_v<T>, const char, char>;
@@ -194,7 +194,7 @@ class View {
 
   // The compiler builds a kernel's views from this layout.
   T* data_ = nullptr;
-  std::int64_t label_ = abi::kNoLabel;
+  std::int64_t label_ = device_abi::kNoLabel;
   std::int64_t extents_[kAxes] = {};
   std::int64_t byte_strides_[kAxes] = {};
 };

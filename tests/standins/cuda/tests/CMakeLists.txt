@@ -31,4 +31,6 @@ if(TARGET mpm2d)
                                                  --output ${CMAKE_CURRENT_BINARY_DIR}/neighbours)
   kiln_standin_test(cuda.molecules cuda COMMAND molecules --device cuda --particles 256 --steps 3
                                                 --output ${CMAKE_CURRENT_BINARY_DIR}/molecules)
+  kiln_standin_test(cuda.channel cuda COMMAND channel --device cuda --size 8)
+  kiln_standin_test(cuda.poisson cuda COMMAND poisson --device cuda --size 16)
 endif()

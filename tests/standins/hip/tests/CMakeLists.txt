@@ -28,5 +28,9 @@ foreach(major chip IN ZIP_LISTS majors chips)
       COMMAND neighbours --device amdgpu --particles 4000 --output ${hip}-frames)
     kiln_standin_test(${hip}.molecules ${hip} ENVIRONMENT ${settings}
       COMMAND molecules --device amdgpu --particles 256 --steps 3 --output ${hip}-frames)
+    kiln_standin_test(${hip}.channel ${hip} ENVIRONMENT ${settings}
+      COMMAND channel --device amdgpu --size 8)
+    kiln_standin_test(${hip}.poisson ${hip} ENVIRONMENT ${settings}
+      COMMAND poisson --device amdgpu --size 16)
   endif()
 endforeach()

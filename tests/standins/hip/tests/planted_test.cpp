@@ -137,7 +137,7 @@ TEST_F(HipPlanted, AWrongChipIsAnErrorThatLeavesTheDeviceWorking) {
 }
 
 TEST_F(HipPlanted, OnlyHip6RunsACodeObjectOfVersion5) {
-  device->claim_feature(kiln::abi::kAmdCodeObject5Feature);
+  device->claim_feature(kiln::device_abi::kAmdCodeObject5Feature);
   const Module module =
       exec.compile("#include <kiln/kernel.hpp>\nKILN_KERNEL int one() { return 1; }");
   if (major >= 6) {

@@ -81,7 +81,7 @@ class HipLaunch : public HipStandin {
   unsigned blocks = 1;
   unsigned threads = 64;
   // The launch, and then the data, extent and stride of one view.
-  std::array<std::byte, sizeof(kiln::abi::GpuLaunch) + 24> arguments{};
+  std::array<std::byte, sizeof(kiln::device_abi::GpuLaunch) + 24> arguments{};
   std::size_t bytes = arguments.size();
   void** parameters = nullptr;
   std::array<void*, 5> extra{HIP_LAUNCH_PARAM_BUFFER_POINTER, arguments.data(),

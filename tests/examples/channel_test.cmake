@@ -1,0 +1,18 @@
+include(${CMAKE_CURRENT_LIST_DIR}/support.cmake)
+
+if(CASE STREQUAL "runs")
+  set(expected "profile error")
+elseif(CASE STREQUAL "forces_too_hard")
+  plant("(1 - omega / 2) * source" "source")
+  set(expected "channel: the error against Poiseuille")
+elseif(CASE STREQUAL "slips")
+  plant("lattice(kOpposite[q], y, x)" "lattice(q, y, x)")
+  set(expected "channel: the error against Poiseuille")
+elseif(CASE STREQUAL "absent_device")
+  set(device abacus)
+  set(expected "channel: .*abacus")
+else()
+  message(FATAL_ERROR "no case is named ${CASE}")
+endif()
+
+run_program("${expected}" --device ${device} --kernels ${WORK}/kernels.cpp --size 8)

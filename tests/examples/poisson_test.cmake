@@ -1,0 +1,18 @@
+include(${CMAKE_CURRENT_LIST_DIR}/support.cmake)
+
+if(CASE STREQUAL "runs")
+  set(expected "iterations")
+elseif(CASE STREQUAL "descends_steepest")
+  plant("r[at] + beta * p[at]" "r[at]")
+  set(expected "poisson: the residual is")
+elseif(CASE STREQUAL "has_a_wrong_stencil")
+  plant("4 * p[at]" "4.01 * p[at]")
+  set(expected "poisson: the error against the analytic")
+elseif(CASE STREQUAL "absent_device")
+  set(device abacus)
+  set(expected "poisson: .*abacus")
+else()
+  message(FATAL_ERROR "no case is named ${CASE}")
+endif()
+
+run_program("${expected}" --device ${device} --kernels ${WORK}/kernels.cpp --size 16)
