@@ -23,7 +23,9 @@ PEERS = {
 
 def main() -> None:
     lines = [json.loads(line) for line in Path(sys.argv[1]).read_text().splitlines()]
-    ratios = {(line["runner"], line["workload"]): line["ratio"] for line in lines if "ratio" in line}
+    ratios = {
+        (line["runner"], line["workload"]): line["ratio"] for line in lines if "ratio" in line
+    }
     figure = Figure(figsize=(8, 4), layout="constrained")
     axes = figure.subplots()
     for place, (peer, (marker, runners)) in enumerate(PEERS.items()):

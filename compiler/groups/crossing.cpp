@@ -202,9 +202,11 @@ class CrossingFinder {
     if (instruction == nullptr || llvm::isa<llvm::AllocaInst>(value) || is_kept_anyway(*value)) {
       return true;
     }
-    return is_cheap(*instruction) && --budget >= 0 &&
-           llvm::all_of(instruction->operand_values(),
-                        [&](const Value* operand) { return is_derived(operand, budget); });
+    if (!is_cheap(*instruction)) return false;
+    --budget;
+    return budget >= 0 && llvm::all_of(instruction->operand_values(), [&](const Value* operand) {
+             return is_derived(operand, budget);
+           });
   }
 
   bool is_kept_anyway(const Value& value) const {

@@ -138,6 +138,7 @@ class PieceMaker {
 
     llvm::Type* address = builder_.getPtrTy(function_->getDataLayout().getAllocaAddrSpace());
     std::vector<llvm::Type*> types;
+    types.reserve(piece_.inputs.size());
     for (const Piece::Input& input : piece_.inputs) {
       types.push_back(input.by_value ? cut_.variables[input.variable].type : address);
     }

@@ -55,6 +55,16 @@ std::byte* direct_pointer(const Tensor& tensor) {
   return executor_of(tensor).queue().is_profiled() ? nullptr : host_pointer_of(tensor);
 }
 
+// The host's values can be the tensor's own memory, in another order.
+bool shares_memory(const Tensor& tensor, const std::byte* values) {
+  const std::byte* host = host_pointer_of(tensor);
+  if (host == nullptr) return false;
+  const std::uint64_t first = address_of(tensor) +
+                              std::uint64_t{reinterpret_cast<std::uintptr_t>(values)} -
+                              reinterpret_cast<std::uintptr_t>(host);
+  return interval_of(tensor).overlaps({first, first + tensor.size_bytes()});
+}
+
 // Queued work may use the tensor, or one that had its memory before.
 bool try_write_directly(const Tensor& to, const std::byte* from) {
   std::byte* host = direct_pointer(to);
@@ -138,7 +148,13 @@ void write_zeros(const Tensor& to) {
 }
 
 void write_from_host(const Tensor& to, const std::byte* from) {
-  if (to.size() == 0 || try_write_directly(to, from)) return;
+  if (to.size() == 0) return;
+  std::vector<std::byte> apart;
+  if (shares_memory(to, from)) {
+    apart.assign(from, from + to.size_bytes());
+    from = apart.data();
+  }
+  if (try_write_directly(to, from)) return;
   for_each_piece(to, [&](const Tensor& piece, std::size_t at) { write_piece(piece, from + at); });
 }
 
@@ -146,6 +162,12 @@ void read_to_host(std::byte* to, const Tensor& from) {
   ExecutorState& executor = executor_of(from);
   executor.refuse_in_recording("wait for a tensor's elements");
   const std::size_t total = from.size_bytes();
+  if (total > 0 && shares_memory(from, to)) {
+    std::vector<std::byte> apart(total);
+    read_to_host(apart.data(), from);
+    std::memcpy(to, apart.data(), total);
+    return;
+  }
   const std::byte* host = direct_pointer(from);
   if (host != nullptr || total == 0) {
     executor.wait();

@@ -3,9 +3,11 @@
 
 #include <CLI/CLI.hpp>
 #include <cstdio>
+#include <cstdlib>
 #include <kiln/kiln.hpp>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "common/program.hpp"
 #include "slab.hpp"
@@ -29,19 +31,22 @@ int local_rank() {
   return rank;
 }
 
-// The ranks of one machine take turns among a back end's devices.
+// The ranks of one machine take turns among the best devices of one back end. A software Vulkan
+// driver is listed beside real GPUs, with a lower preference.
 std::string choose_device(std::string backend, int local) {
-  if (backend == "auto") {
-    const std::string best = kiln::Executor("auto").info().id;
-    if (best.starts_with("rpc:")) return "auto";
-    backend = best.substr(0, best.find(':'));
+  if (const char* chosen = std::getenv("KILN_DEVICE"); backend == "auto" && chosen != nullptr) {
+    backend = chosen;
   }
+  std::vector<kiln::DeviceInfo> best;
   for (const kiln::BackendStatus& status : kiln::list_backends()) {
-    if (status.name == backend && !status.devices.empty()) {
-      return status.devices[local % status.devices.size()].id;
+    if (backend != "auto" && backend != status.name) continue;
+    for (const kiln::DeviceInfo& device : status.devices) {
+      if (!best.empty() && device.preference > best[0].preference) best.clear();
+      if (best.empty() || device.preference == best[0].preference) best.push_back(device);
     }
   }
-  return backend;  // One device for all, or a name for the executor to refuse.
+  // With none, it is one device for all, or a name for the executor to refuse.
+  return best.empty() ? backend : best[local % best.size()].id;
 }
 
 void simulate(const Options& options, int rank) {

@@ -118,5 +118,14 @@ TEST_P(Dlpack, WhatItCannotDescribeIsRefused) {
                "read-only");
 }
 
+TEST(HostValues, MayBeTheTensorsOwnMemory) {
+  Ints values = count_up(5);
+  const Tensor reversed = Executor("cpu").wrap(values.data(), {5}).slice(0, 4, -1, -1);
+  reversed.copy_from(values);
+  EXPECT_EQ(values, (Ints{4, 3, 2, 1, 0}));
+  reversed.copy_to(values);
+  EXPECT_EQ(values, count_up(5));
+}
+
 }  // namespace
 }  // namespace kiln::test

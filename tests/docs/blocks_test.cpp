@@ -27,7 +27,7 @@ class Docs : public testing::Test {
     fs::copy_file(KILN_TVM_LIBRARY, "lib.so");
     folder.write("sim.cpp", block("kernels/cpp-1"));
   }
-  ~Docs() override { fs::current_path("/"); }
+  void TearDown() override { fs::current_path("/"); }
 
   static std::vector<std::byte> module_file() {
     return build_module_file(KILN_DOCS_TEST_DIR "/sim.cpp", {.compile{.include_dirs{KILN_BLOCKS}}})

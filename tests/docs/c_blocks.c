@@ -16,8 +16,10 @@ static KilnTensor* ones(KilnExecutor* executor, KilnTensor** made) {
 
 KilnStatus docs_launch(float* four_results) {
   KilnTensor* tensors[2] = {NULL, NULL};
+/* NOLINTBEGIN(readability-identifier-naming): they stand for variables. */
 #define y ones(executor, &tensors[0])
 #define x ones(executor, &tensors[1])
+/* NOLINTEND(readability-identifier-naming) */
 #include "c-api/c-1"
   if (status == KILN_OK) status = kiln_tensor_read(tensors[0], four_results, 4 * sizeof(float));
   void* handles[] = {tensors[0], tensors[1], axpy, sim, executor};

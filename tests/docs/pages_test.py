@@ -116,8 +116,9 @@ class Commands(InAFolder):
         """The blocks check their own results."""
         names = {}
         Path("sim.cpp").write_text(block("README/cpp-1"))
-        for name in ("python/python-1", "python/python-2", "python/python-3", "README/python-1"):
+        for name in ("python/python-1", "python/python-2", "python/python-3"):
             exec(block(name), names)
+        exec(block("README/python-1"), names := {})
         self.assertEqual(names["y"].tolist(), [2] * 1000)
 
 
@@ -140,7 +141,9 @@ class Projects(InAFolder):
             head = "cmake_minimum_required(VERSION 3.25)\nproject(sim CXX)\n"
             Path("CMakeLists.txt").write_text(head + block(name))
             self.shell("cmake -B out -G Ninja -DCMAKE_PREFIX_PATH=$PWD/kiln; ninja -C out; out/sim")
-        Path("main.cpp").write_text('#include <kiln/kiln.hpp>\nint main() { kiln::Executor("cpu"); }')
+        Path("main.cpp").write_text(
+            '#include <kiln/kiln.hpp>\nint main() { kiln::Executor("cpu"); }'
+        )
         self.shell(block("linking/sh-2") + "./a.out", HOME=str(self.folder))
 
 

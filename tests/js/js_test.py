@@ -101,7 +101,9 @@ class Package(Case):
 
     def test_the_docs_example(self):
         sim = BUILD / "doc-blocks/kernels/cpp-1"
-        output_of(BUILD / "bin/kiln", "build", sim, "--target=wasm32", "-o", self.folder / "sim.kiln")
+        output_of(
+            BUILD / "bin/kiln", "build", sim, "--target=wasm32", "-o", self.folder / "sim.kiln"
+        )
         shutil.copy(BUILD / "doc-blocks" / "javascript/js-1", self.folder / "docs.js")
         self.assertIn("[ 2, 4, 6 ]", output_of(NODES[0], "docs.js", cwd=self.folder))
 

@@ -23,8 +23,8 @@ class Heat(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def mpirun(self, ranks, *options, binding="none", cache="cache", status=0, **variables):
-        environment = {**os.environ, "KILN_CACHE_DIR": str(self.folder / cache), **variables}
-        environment.pop("KILN_THREADS", None)
+        own = {"KILN_CACHE_DIR": str(self.folder / cache), "KILN_THREADS": "", **variables}
+        environment = {**os.environ, **own}
         command = [*LAUNCHER, "--bind-to", binding, "-n", ranks, BUILD / "bin/heat3d", *options]
         for option, value in {"--device": "cpu", "--size": SIZE, "--steps": 40}.items():
             command += [] if option in options else [option, value]
@@ -56,6 +56,13 @@ class Heat(unittest.TestCase):
             self.assertEqual((len(threads), sum(threads)), (ranks, max(cores, ranks)))
             self.assertGreaterEqual(min(threads), max(1, max(threads) - 1))
         self.assertEqual(self.threads(2, "hwthread:overload-allowed"), [1, 1])
+
+    def test_halos_pass_while_a_pool_runs_the_interior(self):
+        """At this size the interior is too large to run on the caller."""
+        for ranks, threads in ((1, "1"), (2, "2")):
+            options = ("--size", 128, "--steps", 5, "--save", self.folder / threads)
+            self.assertIn(f"{threads} compute", self.mpirun(ranks, *options, KILN_THREADS=threads))
+        self.assertTrue((self.folder / "1").read_bytes() == (self.folder / "2").read_bytes())
 
     def test_slabs_of_one_and_two_planes(self):
         self.assertIn("from the exact solution", self.mpirun(3, "--size", 4, "--steps", 3))

@@ -77,7 +77,7 @@ class Sharing(Case):
             def __dlpack__(self, stream=None):
                 return array.__dlpack__()
 
-        self.assertEqual(self.executor.from_dlpack(Old()).data, array.ctypes.data)
+        self.assertEqual(self.executor.from_dlpack(Old()).address, array.ctypes.data)
 
     def test_a_copy_is_made_only_when_it_is_asked_for(self):
         tensor = self.floats(1, 2)
@@ -103,7 +103,7 @@ class Sharing(Case):
         y = first.upload([1, 2], "float32")
         first.compile_file(KERNELS).kernel("axpy<float>").launch(2, y, first.upload(y), 3)
         shared = second.from_dlpack(y)
-        self.assertEqual(shared.data, y.data)
+        self.assertEqual(shared.address, y.address)
         self.check(shared, [4, 8])
         self.assertEqual(np.from_dlpack(y, device="cpu").tolist(), [4, 8])
         with self.refused("not in the memory of device 'cuda:0'"):
@@ -123,7 +123,14 @@ class Tensors(Case):
                 tensor[key]
 
     def test_types_have_many_spellings(self):
-        for dtype in (np.float64, float, np.dtype(">f8"), "float64", "f8", kiln.DataType("float64")):
+        for dtype in (
+            np.float64,
+            float,
+            np.dtype(">f8"),
+            "float64",
+            "f8",
+            kiln.DataType("float64"),
+        ):
             self.assertEqual(self.executor.zeros(1, dtype).dtype, "float64")
         self.assertEqual(self.executor.empty((2,), "int8x3").shape, (2, 3))
         with self.refused("flot"):
@@ -155,6 +162,35 @@ class Tensors(Case):
         self.assertEqual(tensor.to_numpy().view(PARTICLE).tolist(), [(5, 2), (3, 1)])
         tensor.fill(np.array((4, 4), PARTICLE))
         self.assertEqual(tensor.to_numpy().view(PARTICLE).tolist(), [(4, 4), (4, 4)])
+
+    def test_structs_from_tuples_and_in_either_byte_order(self):
+        for values in ([(1.5, 2)], np.array([(1.5, 2)], PARTICLE.newbyteorder(">"))):
+            tensor = self.executor.upload(values, PARTICLE)
+            self.assertEqual(tensor.to_numpy().view(PARTICLE).tolist(), [(1.5, 2)])
+
+    def test_uploads_keep_every_bit_and_check_their_lanes(self):
+        self.check(self.executor.upload([2**63 + 1, 1], "uint64"), [2**63 + 1, 1])
+        self.assertEqual(self.executor.upload(np.ones((2, 3)), "float32x3").shape, (2, 3))
+        for values in (np.ones((2, 3)), 1):
+            with self.refused("lanes of float32x2"):
+                self.executor.upload(values, "float32x2")
+
+    def test_it_is_a_number_or_a_sequence_only_by_its_values(self):
+        tensor = self.executor.zeros(np.array([2]))
+        tensor[1].fill(np.array(2.5))
+        self.assertEqual([(bool(x), int(x), float(x)) for x in tensor], [(0, 0, 0), (1, 2, 2.5)])
+        self.assertEqual((len(tensor), {tensor: 1}[tensor]), (2, 1))
+        for mistake in (lambda: tensor[0] == 0, lambda: 0 in tensor, lambda: sum(tensor[0])):
+            self.assertRaises(TypeError, mistake)
+        with self.refused("one element"):
+            bool(tensor)
+
+    def test_a_queued_read(self):
+        array = np.zeros((2, 1), "float32")
+        self.floats([1, 2]).swapaxes(0, 1).copy_to_async(array).wait()
+        self.assertEqual(array.tolist(), [[1], [2]])
+        with self.refused("array of float32"):
+            self.floats([1], [2]).copy_to_async(array.view("int32"))
 
     def test_algorithms(self):
         keys, values = self.executor.upload([3, 1, 2]), self.floats(30, 10, 20)

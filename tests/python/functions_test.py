@@ -38,7 +38,16 @@ def graph_of(operator):
 class Functions(Case):
     def test_each_kind_of_value_comes_back(self):
         echo = kiln.Function(lambda value: value)
-        for value in (None, True, -(2**63), 2**64 - 1, 0.5, "é\0😀", b"\xff\0", kiln.DeviceId(2, 1)):
+        for value in (
+            None,
+            True,
+            -(2**63),
+            2**64 - 1,
+            0.5,
+            "é\0😀",
+            b"\xff\0",
+            kiln.DeviceId(2, 1),
+        ):
             self.assertEqual((type(echo(value)), echo(value)), (type(value), value))
         self.assertEqual(echo(kiln.DataType("int8x4")).name, "int8x4")
         self.assertEqual(echo(ctypes.c_void_p(8)).value, 8)
@@ -71,7 +80,9 @@ class Functions(Case):
         module = kiln.Module.from_functions("outer", {"one": lambda: 1})
         module.import_module(self.sim)
         y, x = self.floats(0, 0), self.floats(1, 1)
-        timer = kiln.TimeEvaluator(self.executor, module.function("axpy<float>"), number=2, repeat=3)
+        timer = kiln.TimeEvaluator(
+            self.executor, module.function("axpy<float>"), number=2, repeat=3
+        )
         self.assertEqual(len(timer(y, x, 1)), 3)
         self.axpy.function(1)(y, x, 10)
         self.check(y, [17, 7])

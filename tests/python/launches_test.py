@@ -25,11 +25,15 @@ class Arguments(Case):
 
     def test_all_64_bits(self):
         y = self.executor.zeros(1, "uint64")
-        self.sim.kernel("axpy<uint64_t>").launch(1, y, self.executor.upload([1], y.dtype), 2**64 - 1)
+        self.sim.kernel("axpy<uint64_t>").launch(
+            1, y, self.executor.upload([1], y.dtype), 2**64 - 1
+        )
         self.assertEqual(y.item(), 2**64 - 1)
 
     def test_vectors_and_structs_in_and_out(self):
-        self.assertEqual(self.sim.kernel("turn").call([[0, -1], [1, 0]], v=(2, 3)).tolist(), [-3, 2])
+        self.assertEqual(
+            self.sim.kernel("turn").call([[0, -1], [1, 0]], v=(2, 3)).tolist(), [-3, 2]
+        )
 
         class Particle(ctypes.Structure):
             _fields_ = [("mass", ctypes.c_double), ("kind", ctypes.c_int8)]
@@ -157,9 +161,10 @@ class Queue(Case):
         self.assertEqual((profile.events[-1].kind, profile.events[-1].amount), ("launch", 2))
         self.assertIn("traceEvents", json.loads(profile.to_trace_json()))
         self.assertIn("float32[2]", self.executor.memory_report())
+        self.assertIn("allocations=1,", repr(self.executor.memory_stats()))
 
     def test_waits_release_the_gil(self):
-        """The kernel ends only once another Python thread has run, and that is never switched to."""
+        """The kernel ends only once another Python thread, which is never switched to, has run."""
         faulthandler.dump_traceback_later(120, exit=True)
         self.addCleanup(faulthandler.cancel_dump_traceback_later)
         self.addCleanup(sys.setswitchinterval, sys.getswitchinterval())
@@ -188,6 +193,14 @@ class Queue(Case):
             wait()
             self.assertEqual(flags.tolist(), [1, 1])
             other.join()
+
+        # So does the end of the last handle, which waits before it lets the array go.
+        flags[:] = 0
+        other = threading.Thread(target=answer)
+        other.start()
+        meet.launch(1 << 22, shared)
+        executor = shared = meet = wait = None
+        other.join()
 
     def test_threads_share_an_executor_and_a_logger(self):
         kiln.set_logger(lambda *_: None)

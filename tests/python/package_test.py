@@ -41,6 +41,18 @@ for _ in range(50):
     executor.compile_file(sys.argv[1]).kernel("axpy<float>").launch(y.size, y, y, 1)
 """
 
+DAEMONS = """
+import threading, time, kiln
+executor = kiln.Executor("cpu")
+callback = kiln.Function(lambda: time.sleep(0.0001))
+def repeat(action):
+    while True:
+        action()
+for action in (executor.wait, callback, lambda: executor.upload([1]).to_numpy()):
+    threading.Thread(target=repeat, args=(action,), daemon=True).start()
+time.sleep(0.05)
+"""
+
 
 def declared(body):
     """Each public name, with its nodes."""
@@ -80,15 +92,18 @@ class Types(unittest.TestCase):
     def test_they_serve_a_strict_program(self):
         with tempfile.TemporaryDirectory() as folder:
             command = [sys.executable, "-m", "mypy", "--strict", "-c", TYPED]
-            result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+            result = subprocess.run(
+                command, cwd=folder, capture_output=True, text=True, check=False
+            )
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
 
 
 class Process(unittest.TestCase):
-    def test_it_ends_quietly_with_work_queued_and_callbacks_held(self):
-        command = [sys.executable, "-c", UNTIDY, KERNELS]
-        result = subprocess.run(command, capture_output=True, text=True, check=False)
-        self.assertEqual((result.returncode, result.stderr), (0, ""))
+    def test_it_ends_quietly_with_work_queued_callbacks_held_or_daemons_running(self):
+        for script in (UNTIDY, DAEMONS):
+            command = [sys.executable, "-c", script, KERNELS]
+            result = subprocess.run(command, capture_output=True, text=True, check=False)
+            self.assertEqual((result.returncode, result.stderr), (0, ""), script)
 
     def test_the_program_is_of_the_same_release(self):
         output = subprocess.check_output([sys.executable, "-m", "kiln", "--version"], text=True)

@@ -53,11 +53,11 @@ export class Layout {
 
   /**
    * A list in each entry, as the last level.
-   * @param {number} mostCells
+   * @param {number} maxCells
    * @param {number} [chunk]
    */
-  dynamic(mostCells, chunk = 0) {
-    return this.#add(Level.dynamic, [mostCells, chunk]);
+  dynamic(maxCells, chunk = 0) {
+    return this.#add(Level.dynamic, [maxCells, chunk]);
   }
 
   /**

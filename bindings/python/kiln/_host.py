@@ -36,12 +36,40 @@ def empty(shape: tuple[int, ...], name: str) -> NDArray[Any]:
     return np.empty(shape, _numpy_type(name))
 
 
+def check_fits(array: object, shape: tuple[int, ...], name: str) -> None:
+    if not isinstance(array, np.ndarray) or (array.shape, array.dtype) != (
+        shape,
+        _numpy_type(name),
+    ):
+        raise Error(f"expected a NumPy array of {_numpy_type(name)} and shape {shape}")
+
+
+def repr_of_record(record: object) -> str:
+    parts = (f"{name}={getattr(record, name)!r}" for name in dir(record) if name[0] != "_")
+    return f"{type(record).__name__}({', '.join(parts)})"
+
+
 def plain_number(value: object) -> bool | int | float | None:
     """Python's number for one of NumPy's, and None for anything else."""
-    if not isinstance(value, np.generic) or value.dtype.kind not in "biuf":
+    if (
+        not isinstance(value, np.generic | np.ndarray)
+        or value.ndim
+        or value.dtype.kind not in "biuf"
+    ):
         return None
     number: bool | int | float = float(value.item()) if value.dtype.kind == "f" else value.item()
     return number
+
+
+def _in_native_order(array: NDArray[Any]) -> NDArray[Any]:
+    return array.astype(array.dtype.newbyteorder("="), order="C", copy=False)
+
+
+def as_records(values: Any, dtype: object) -> Any:
+    """Tuples become structs of a structured type, whose name alone does not give its members."""
+    if isinstance(dtype, np.dtype) and dtype.names and isinstance(values, list | tuple):
+        return np.array(values, dtype)
+    return values
 
 
 def _as_structs(values: Any, target: np.dtype[Any]) -> NDArray[Any]:
@@ -49,7 +77,7 @@ def _as_structs(values: Any, target: np.dtype[Any]) -> NDArray[Any]:
     array = np.array(np.void(bytes(values))) if is_bytes else np.asarray(values, order="C")
     if array.dtype.kind != "V" or array.dtype.hasobject or array.itemsize != target.itemsize:
         raise Error(f"expected structs of {target.itemsize} bytes, but was given {array.dtype}")
-    return array
+    return _in_native_order(array)
 
 
 def _converted(array: NDArray[Any], target: np.dtype[Any]) -> NDArray[Any]:
@@ -75,5 +103,11 @@ def as_array(values: Any, name: str | None) -> NDArray[Any]:
     except ValueError as error:
         raise Error(f"the values make no array: {error}") from error
     if array.dtype.kind == "V" and name is None:
-        return np.asarray(array, order="C")
-    return _converted(array, _numpy_type(name or type_name(array.dtype)))
+        return _in_native_order(array)
+    target = _numpy_type(name or type_name(array.dtype))
+    if target.kind == "u" and array.dtype.kind == "f" and isinstance(values, list | tuple):
+        # NumPy makes floats of integers on both sides of 2^63.
+        exact = np.array(values, object)
+        if all(isinstance(value, int) and value >= 0 for value in exact.flat):
+            array = exact.astype(np.uint64)
+    return _converted(array, target)

@@ -1,9 +1,9 @@
 """The contracts of the native module. The C++ API's pages describe each subject in full."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import EllipsisType
-from typing import Any, Literal, Protocol, TypeAlias, final, overload
+from typing import Any, Literal, Protocol, TypeAlias, final
 
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
@@ -19,7 +19,9 @@ _Subscript: TypeAlias = int | slice | EllipsisType
 class _SupportsDlpack(Protocol):
     def __dlpack_device__(self) -> tuple[Any, int]: ...
 
-def set_logger(logger: Callable[[Literal["debug", "print", "warning"], str], object] | None) -> None:
+def set_logger(
+    logger: Callable[[Literal["debug", "print", "warning"], str], object] | None,
+) -> None:
     """Sends each message there. None is the default, which writes to the process's streams."""
 
 @final
@@ -61,7 +63,7 @@ class Executor:
         stream: int | None = None,
         max_scatter_bytes: int = ...,
         cache: bool = True,
-        cache_directory: _Path | None = None,
+        cache_dir: _Path | None = None,
         cache_max_bytes: int = 0,
         arena_bytes: int = 0,
         limit_bytes: int = 0,
@@ -106,7 +108,9 @@ class Executor:
         """A copy of the values, by default of the type that NumPy gives them."""
     def from_dlpack(self, array: _SupportsDlpack) -> Tensor:
         """Shares an array that lies on this device. Wait before you touch the array again."""
-    def field(self, layout: Layout, dtype: _Type = "float32", *, pool_bytes: int = 0) -> SparseField:
+    def field(
+        self, layout: Layout, dtype: _Type = "float32", *, pool_bytes: int = 0
+    ) -> SparseField:
         """A field with no active cell. With a `pool_bytes` of 0, Kiln sizes its pools."""
     def record(self, body: Callable[[], object]) -> Recording:
         """Lists the commands that `body` gives this executor, and runs none."""
@@ -168,9 +172,11 @@ class Tensor:
     @property
     def size(self) -> int: ...
     @property
+    def size_bytes(self) -> int: ...
+    @property
     def device(self) -> str: ...
     @property
-    def data(self) -> int:
+    def address(self) -> int:
         """The device's address of the first element."""
     @property
     def is_contiguous(self) -> bool: ...
@@ -180,11 +186,9 @@ class Tensor:
         """A view, by NumPy's rules for integers, slices and `...`."""
     def reshape(self, shape: _Shape) -> Tensor:
         """A view in another shape. Raises if that would need a copy."""
-    @overload
     def transpose(self) -> Tensor:
         """A view with its axes reversed."""
-    @overload
-    def transpose(self, first: int, second: int) -> Tensor:
+    def swapaxes(self, first: int, second: int) -> Tensor:
         """A view with two axes swapped."""
     def as_read_only(self) -> Tensor:
         """A view that cannot be written."""
@@ -194,9 +198,18 @@ class Tensor:
         """Queues a copy from values of the same shape, which on the host are read at once."""
     def to_numpy(self) -> NDArray[Any]:
         """Waits, and returns a copy. Structs come as raw bytes, for `view(dtype)`."""
+    def copy_to_async(self, array: NDArray[Any]) -> Mark:
+        """Queues a read. The array is written by the first call that finds the mark reached."""
     def item(self) -> Any:
-        """Waits, and returns the only element."""
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]: ...
+        """Waits, and returns the only element. `bool`, `int` and `float` do so too."""
+    def __bool__(self) -> bool: ...
+    def __int__(self) -> int: ...
+    def __float__(self) -> float: ...
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Tensor]: ...
+    def __array__(
+        self, dtype: DTypeLike | None = None, copy: bool | None = None
+    ) -> NDArray[Any]: ...
     def __dlpack_device__(self) -> tuple[int, int]: ...
     def __dlpack__(
         self,
@@ -286,7 +299,7 @@ class Layout:
         """Entries that take memory only while they are active."""
     def bitmasked(self, extents: _Shape) -> Layout:
         """Entries that always take memory, with a bit that says whether each is active."""
-    def dynamic(self, most_cells: int, chunk: int = 0) -> Layout:
+    def dynamic(self, max_cells: int, chunk: int = 0) -> Layout:
         """A list in each entry, along a new last axis."""
     def at(self, origin: _Shape) -> Layout:
         """The coordinates of the first cell."""
@@ -357,7 +370,9 @@ class Function:
     def __init__(self, callable: Callable[..., object]) -> None: ...
     def __call__(self, *args: object) -> Any: ...
 
-def register_function(name: str, function: Callable[..., object], *, override: bool = False) -> None:
+def register_function(
+    name: str, function: Callable[..., object], *, override: bool = False
+) -> None:
     """Adds a global function. A name that is taken is an error, unless `override`."""
 
 def get_function(name: str) -> Function:

@@ -12,7 +12,8 @@ Arguments::Arguments(const Signature& signature, const nb::args& positional,
   } catch (const Error& error) {
     refuse_call(error.what());
   } catch (const nb::python_error& error) {
-    if (!error.matches(nb::module_::import_("kiln._errors").attr("Error"))) throw;
+    const nb::module_ errors = nb::module_::import_("kiln._errors");
+    if (!error.matches(errors.attr("Error")) || error.matches(errors.attr("KernelError"))) throw;
     refuse_call(nb::str(error.value()).c_str());
   }
 }
@@ -55,7 +56,8 @@ Argument Arguments::convert(const Parameter& parameter, nb::handle object) {
   const ElementType& type = parameter.element;
   const bool has_parts = type.shape.rank() != 0 || type.scalar.kind == TypeKind::structure;
   if (parameter.kind != ParameterKind::value || !has_parts) {
-    refuse("expected {}, but was given {}", parameter.type_name(), describe(object));
+    refuse("expected {}, but was given {}", parameter.type_name(),
+           parameter.kind == ParameterKind::view ? describe_for_tensor(object) : describe(object));
   }
   return values_.emplace_front(object, type.scalar).argument();
 }

@@ -1,7 +1,4 @@
 // Each part of the module `kiln._native`. Its contracts are in ../kiln/_native.pyi.
-//
-// Every call into Kiln that can wait, compile or log gives up the GIL first. Another thread may
-// hold a lock that it needs, and itself need the GIL for a logger or a callback.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -13,18 +10,11 @@
 
 #include <kiln/kiln.hpp>
 
+#include "bindings/python/native/gil.hpp"
+
 namespace kiln::python {
 
-namespace nb = nanobind;
 using namespace nb::literals;
-
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
-
-template <class Action>
-auto without_gil(const Action& action) {
-  const nb::gil_scoped_release released;
-  return action();
-}
 
 void bind_executor(nb::module_& module);
 void bind_field(nb::module_& module);

@@ -21,14 +21,21 @@ std::int64_t integer_of(nb::handle object) {
 }  // namespace
 
 std::string describe(nb::handle object) {
-  const bool is_array = nb::hasattr(object, "__dlpack__") && !nb::isinstance<Tensor>(object);
-  return fmt::format(
-      "an object of type {}{}", nb::inst_name(object).c_str(),
-      is_array ? "; an executor's from_dlpack() or upload() makes a tensor of it" : "");
+  return fmt::format("an object of type {}", nb::inst_name(object).c_str());
 }
 
+std::string describe_for_tensor(nb::handle object) {
+  return describe(object) + (nb::hasattr(object, "__dlpack__")
+                                 ? "; an executor's from_dlpack() or upload() makes a tensor of it"
+                                 : "");
+}
+
+nb::object repr_of_record(nb::handle record) { return host("repr_of_record", record); }
+
 Shape shape_of(nb::handle object) {
-  if (!nb::isinstance<nb::tuple>(object) && !nb::isinstance<nb::list>(object)) {
+  if (PyLong_Check(object.ptr())) return {integer_of(object)};
+  if (!nb::isinstance<nb::tuple>(object) && !nb::isinstance<nb::list>(object) &&
+      !nb::getattr(object, "ndim", nb::none()).equal(nb::int_(1))) {
     return {integer_of(object)};
   }
   Shape shape;
@@ -87,10 +94,11 @@ std::optional<Argument> number_of(nb::handle object) {
   return plain.is_none() ? std::nullopt : number_of(plain);
 }
 
-HostBuffer::HostBuffer(nb::handle object) {
-  if (PyObject_GetBuffer(object.ptr(), &view_, PyBUF_SIMPLE) != 0) {
+HostBuffer::HostBuffer(nb::handle object, int flags) {
+  if (PyObject_GetBuffer(object.ptr(), &view_, flags) != 0) {
     PyErr_Clear();
-    refuse("expected adjacent bytes, but was given {}", describe(object));
+    refuse("expected adjacent bytes{}, but was given {}",
+           flags == PyBUF_WRITABLE ? " to write" : "", describe(object));
   }
 }
 
@@ -107,7 +115,7 @@ std::shared_ptr<nb::object> share(nb::object object) {
   return {new nb::object(std::move(object)), [](nb::object* owned) {
             if (Py_IsInitialized() == 0) owned->release();
             if (!owned->is_valid()) return delete owned;
-            const nb::gil_scoped_acquire acquired;
+            const HeldGil acquired;
             delete owned;
           }};
 }

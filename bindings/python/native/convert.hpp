@@ -17,13 +17,19 @@ template <class... Args>
   throw Error(ErrorCode::invalid_argument, fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// Such as "an object of type ndarray", with advice where it is an array.
+/// Such as "an object of type ndarray".
 std::string describe(nb::handle object);
+/// The same where a tensor would do, with advice for an array.
+std::string describe_for_tensor(nb::handle object);
+
+/// The `__repr__` of a class that has only attributes.
+nb::object repr_of_record(nb::handle record);
 
 /// Calls a function of ../kiln/_host.py.
 template <class... Args>
 nb::object host(const char* function, Args&&... args) {
-  return nb::module_::import_("kiln._host").attr(function)(std::forward<Args>(args)...);
+  return call_python(nb::module_::import_("kiln._host").attr(function),
+                     nb::make_tuple(std::forward<Args>(args)...));
 }
 
 /// From an integer, or a sequence of them.
@@ -49,7 +55,7 @@ std::optional<Argument> number_of(nb::handle object);
 /// The adjacent bytes of an object, which stay in place while this lives.
 class HostBuffer {
  public:
-  explicit HostBuffer(nb::handle object);
+  explicit HostBuffer(nb::handle object, int flags = PyBUF_SIMPLE);
   ~HostBuffer() { PyBuffer_Release(&view_); }
   HostBuffer(const HostBuffer&) = delete;
   HostBuffer& operator=(const HostBuffer&) = delete;

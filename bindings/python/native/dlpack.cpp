@@ -38,6 +38,12 @@ Tensor consume(const Executor& executor, nb::handle capsule, Managed* managed) {
 
 template <class Managed>
 nb::object capsule_of(Managed* managed) {
+  // A consumer calls the deleter with the GIL or without it.
+  static const auto end_export = managed->deleter;
+  managed->deleter = [](Managed* self) {
+    if (Py_IsInitialized() == 0 || PyGILState_Check() == 0) return end_export(self);
+    without_gil([&] { end_export(self); });
+  };
   const auto drop_unless_used = [](PyObject* capsule) {
     if (auto* unused = contents_of<Managed>(capsule)) unused->deleter(unused);
   };

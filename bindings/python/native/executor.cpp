@@ -1,4 +1,7 @@
 // Devices, executors, marks and recordings.
+#include <algorithm>
+#include <ranges>
+
 #include "bindings/python/native/convert.hpp"
 #include "bindings/python/native/dlpack.hpp"
 
@@ -25,13 +28,14 @@ void bind_devices(nb::module_& module) {
   nb::class_<BackendStatus>(module, "BackendStatus")
       .def_ro("name", &BackendStatus::name)
       .def_ro("devices", &BackendStatus::devices, nb::rv_policy::copy)
-      .def_ro("reason", &BackendStatus::reason);
+      .def_ro("reason", &BackendStatus::reason)
+      .def("__repr__", &repr_of_record);
   module.def("list_backends", &list_backends, WithoutGil());
 }
 
 void open_executor(Executor* self, std::string_view device, int threads, double spin_time,
                    bool repeatable, std::optional<std::uintptr_t> stream,
-                   std::uint64_t max_scatter_bytes, bool cache, nb::handle cache_directory,
+                   std::uint64_t max_scatter_bytes, bool cache, nb::handle cache_dir,
                    std::uint64_t cache_max_bytes, std::uint64_t arena_bytes,
                    std::uint64_t limit_bytes, int max_variants, std::uint64_t print_buffer_bytes) {
   const ExecutorOptions options{
@@ -40,7 +44,7 @@ void open_executor(Executor* self, std::string_view device, int threads, double 
       .repeatable = repeatable,
       .stream = stream ? std::optional(reinterpret_cast<void*>(*stream)) : std::nullopt,
       .max_scatter_bytes = max_scatter_bytes,
-      .cache = {cache, cache_directory.is_none() ? "" : path_of(cache_directory), cache_max_bytes},
+      .cache = {cache, cache_dir.is_none() ? "" : path_of(cache_dir), cache_max_bytes},
       .memory = {arena_bytes, limit_bytes},
       .max_variants = max_variants,
       .print_buffer_bytes = print_buffer_bytes};
@@ -94,8 +98,15 @@ Tensor allocate(const Executor& executor, nb::handle shape, nb::handle dtype) {
 }
 
 Tensor upload(const Executor& executor, nb::handle source, nb::handle dtype) {
-  const HostValues values(
-      source, dtype.is_none() ? std::nullopt : std::optional(element_type_of(dtype).scalar));
+  const auto type = dtype.is_none() ? std::nullopt : std::optional(element_type_of(dtype));
+  const HostValues values(host("as_records", source, dtype),
+                          type ? std::optional(type->scalar) : std::nullopt);
+  const Shape& shape = values.type().shape;
+  if (type &&
+      !std::ranges::equal(type->shape | std::views::reverse,
+                          shape | std::views::reverse | std::views::take(type->shape.rank()))) {
+    refuse("values of shape {} do not end in the lanes of {}", shape.to_string(), type->name());
+  }
   return without_gil([&] {
     return executor.upload_bytes(values.bytes(), values.type().shape, values.type().scalar);
   });
@@ -110,17 +121,17 @@ SparseField make_field(const Executor& executor, const Layout& layout, nb::handl
 Recording record(const Executor& executor, const nb::callable& body) {
   return without_gil([&] {
     return executor.record([&] {
-      const nb::gil_scoped_acquire acquired;
-      body();
+      const HeldGil acquired;
+      call_python(body, nb::tuple());
     });
   });
 }
 
 void bind_queue_handles(nb::module_& module) {
-  nb::class_<Recording>(module, "Recording")
+  handle_class<Recording>(module, "Recording")
       .def("replay", &Recording::replay, WithoutGil())
       .def_prop_ro("size", &Recording::size);
-  nb::class_<Mark>(module, "Mark")
+  handle_class<Mark>(module, "Mark")
       .def("poll", &Mark::poll, WithoutGil())
       .def("wait", &Mark::wait, WithoutGil())
       .def(
@@ -136,13 +147,13 @@ void bind_executor(nb::module_& module) {
   bind_queue_handles(module);
 
   const ExecutorOptions usual;
-  nb::class_<Executor> type(module, "Executor");
+  auto type = handle_class<Executor>(module, "Executor");
   def_compile(type, "compile", &compile_text, "source"_a, "name"_a = "source.cpp");
   def_compile(type, "compile_file", &compile_path, "path"_a);
   type.def("__init__", &open_executor, "device"_a = "auto", nb::kw_only(), "threads"_a = 0,
            "spin_time"_a = seconds_of(usual.spin_time), "repeatable"_a = false,
            "stream"_a = nb::none(), "max_scatter_bytes"_a = usual.max_scatter_bytes,
-           "cache"_a = true, "cache_directory"_a = nb::none(), "cache_max_bytes"_a = 0,
+           "cache"_a = true, "cache_dir"_a = nb::none(), "cache_max_bytes"_a = 0,
            "arena_bytes"_a = 0, "limit_bytes"_a = 0, "max_variants"_a = usual.max_variants,
            "print_buffer_bytes"_a = usual.print_buffer_bytes)
       .def("load", &load_module, "source"_a)

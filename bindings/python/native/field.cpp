@@ -23,7 +23,7 @@ void bind_layout(nb::module_& module) {
       .def("dense", &extended<&Layout::dense>, "extents"_a)
       .def("pointer", &extended<&Layout::pointer>, "extents"_a)
       .def("bitmasked", &extended<&Layout::bitmasked>, "extents"_a)
-      .def("dynamic", &Layout::dynamic, "most_cells"_a, "chunk"_a = 0)
+      .def("dynamic", &Layout::dynamic, "max_cells"_a, "chunk"_a = 0)
       .def("at", &extended<&Layout::at>, "origin"_a)
       .def_prop_ro("rank", &Layout::rank)
       .def_prop_ro("origin", [](const Layout& self) { return tuple_of(self.origin()); })
@@ -35,13 +35,14 @@ void bind_layout(nb::module_& module) {
 
 void bind_field(nb::module_& module) {
   bind_layout(module);
-  const nb::class_<ActiveRange> active_range(module, "ActiveRange");
+  handle_class<ActiveRange>(module, "ActiveRange");
   nb::class_<LevelCounts>(module, "LevelCounts")
       .def_ro("active", &LevelCounts::active)
       .def_ro("allocated", &LevelCounts::allocated)
-      .def_ro("capacity", &LevelCounts::capacity);
+      .def_ro("capacity", &LevelCounts::capacity)
+      .def("__repr__", &repr_of_record);
 
-  nb::class_<SparseField>(module, "SparseField")
+  handle_class<SparseField>(module, "SparseField")
       .def_prop_ro("layout", [](const SparseField& self) { return self.layout(); })
       .def_prop_ro("dtype", [](const SparseField& self) { return self.element_type().name(); })
       .def(

@@ -12,10 +12,10 @@ Function function_of(nb::handle callable) {
     refuse("expected a function, but was given {}", describe(callable));
   }
   return [shared = share(nb::borrow(callable))](Values values) {
-    const nb::gil_scoped_acquire acquired;
+    const HeldGil acquired;
     nb::list objects;
     for (const Value& value : values) objects.append(object_of(value));
-    return value_of((*shared)(*objects));
+    return value_of(call_python(*shared, nb::tuple(objects)));
   };
 }
 
@@ -76,7 +76,7 @@ Value value_of(nb::handle object) {
     }
     return Bytes(HostBuffer(object).bytes());
   }
-  refuse("a packed function cannot pass {}", describe(object));
+  refuse("a packed function cannot pass {}", describe_for_tensor(object));
 }
 
 std::vector<Value> values_of(const nb::args& objects) {
@@ -126,7 +126,7 @@ TimeEvaluatorOptions timing_of(int number, int repeat, double min_time) {
 
 void bind_function(nb::module_& module) {
   bind_value_types(module);
-  nb::class_<Function>(module, "Function")
+  handle_class<Function>(module, "Function")
       .def(
           "__init__",
           [](Function* self, nb::handle callable) { new (self) Function(function_of(callable)); },
@@ -135,7 +135,7 @@ void bind_function(nb::module_& module) {
         const std::vector<Value> values = values_of(objects);
         return object_of(without_gil([&] { return self.call(values); }));
       });
-  nb::class_<TimeEvaluator>(module, "TimeEvaluator")
+  handle_class<TimeEvaluator>(module, "TimeEvaluator")
       .def(
           "__init__",
           [](TimeEvaluator* self, const Executor& executor, nb::handle function, int number,

@@ -28,9 +28,10 @@ void bind_graph(nb::module_& module) {
   nb::class_<GraphPort>(module, "GraphPort")
       .def_ro("name", &GraphPort::name)
       .def_prop_ro("dtype", [](const GraphPort& self) { return self.dtype.name(); })
-      .def_prop_ro("shape", [](const GraphPort& self) { return tuple_of(self.shape); });
+      .def_prop_ro("shape", [](const GraphPort& self) { return tuple_of(self.shape); })
+      .def("__repr__", &repr_of_record);
 
-  nb::class_<Graph>(module, "Graph")
+  handle_class<Graph>(module, "Graph")
       .def(
           "__init__",
           [](Graph* self, const Executor& executor, std::string_view json, const Module& operators,

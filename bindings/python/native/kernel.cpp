@@ -9,6 +9,8 @@ auto with_range(nb::handle range, const Use& use) {
   if (nb::isinstance<Range>(range)) return use(nb::cast<const Range&>(range));
   if (nb::isinstance<ActiveRange>(range)) return use(nb::cast<const ActiveRange&>(range));
   if (nb::isinstance<CountedRange>(range)) return use(nb::cast<const CountedRange&>(range));
+  if (nb::isinstance<Tensor>(range))
+    refuse("expected a range, which comes first, but was given a tensor");
   return use(Range(shape_of(range)));
 }
 
@@ -42,11 +44,11 @@ void bind_ranges(nb::module_& module) {
       .def("__repr__", [](const Range& self) {
         return nb::str("Range({}, {})").format(tuple_of(self.begin()), tuple_of(self.end()));
       });
-  nb::class_<CountedRange>(module, "CountedRange").def(nb::init<Tensor>(), "count"_a);
+  handle_class<CountedRange>(module, "CountedRange").def(nb::init<Tensor>(), "count"_a);
 }
 
 void bind_modules(nb::module_& module) {
-  nb::class_<Module>(module, "Module")
+  handle_class<Module>(module, "Module")
       .def_static(
           "from_functions",
           [](std::string name, const nb::dict& functions) {
@@ -71,7 +73,7 @@ void bind_modules(nb::module_& module) {
 
 void bind_kernel(nb::module_& module) {
   bind_ranges(module);
-  nb::class_<Kernel>(module, "Kernel")
+  handle_class<Kernel>(module, "Kernel")
       .def_prop_ro("name", [](const Kernel& self) { return self.signature().name; })
       .def_prop_ro("signature", [](const Kernel& self) { return self.signature().to_string(); })
       // With no names of their own, these leave every name to the kernel's parameters.

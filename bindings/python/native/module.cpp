@@ -27,10 +27,11 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
 Logger logger_of(nb::object callable) {
   return [shared = share(std::move(callable))](LogLevel level, std::string_view message) {
     constexpr std::array kLevels{"debug", "print", "warning"};
-    const nb::gil_scoped_acquire acquired;
+    const HeldGil acquired;
     const nb::error_scope pending;  // A handle can end while an exception is on its way.
     try {
-      (*shared)(kLevels.at(static_cast<std::size_t>(level)), text_of(message));
+      call_python(*shared,
+                  nb::make_tuple(kLevels.at(static_cast<std::size_t>(level)), text_of(message)));
     } catch (nb::python_error& error) {
       error.discard_as_unraisable(*shared);
     }

@@ -19,12 +19,14 @@ void bind_totals(nb::module_& module) {
       .def_ro("peak_reserved_bytes", &MemoryStats::peak_reserved_bytes)
       .def_ro("largest_free_bytes", &MemoryStats::largest_free_bytes)
       .def_ro("allocations", &MemoryStats::allocations)
-      .def_ro("slabs", &MemoryStats::slabs);
+      .def_ro("slabs", &MemoryStats::slabs)
+      .def("__repr__", &repr_of_record);
   nb::class_<CacheStats>(module, "CacheStats")
       .def_ro("source_compiles", &CacheStats::source_compiles)
       .def_ro("source_hits", &CacheStats::source_hits)
       .def_ro("image_compiles", &CacheStats::image_compiles)
-      .def_ro("image_hits", &CacheStats::image_hits);
+      .def_ro("image_hits", &CacheStats::image_hits)
+      .def("__repr__", &repr_of_record);
   module.def("cache_stats", &cache_stats);
 }
 
@@ -37,7 +39,8 @@ void bind_profile(nb::module_& module) {
       .def_ro("count", &KernelProfile::count)
       .def_prop_ro("total", in_seconds(&KernelProfile::total))
       .def_prop_ro("min", in_seconds(&KernelProfile::min))
-      .def_prop_ro("max", in_seconds(&KernelProfile::max));
+      .def_prop_ro("max", in_seconds(&KernelProfile::max))
+      .def("__repr__", &repr_of_record);
   nb::class_<ProfileEvent>(module, "ProfileEvent")
       .def_prop_ro("kind",
                    [](const ProfileEvent& self) {
@@ -47,7 +50,8 @@ void bind_profile(nb::module_& module) {
       .def_prop_ro("name", [](const ProfileEvent& self) { return text_of(self.name); })
       .def_prop_ro("start", in_seconds(&ProfileEvent::start))
       .def_prop_ro("duration", in_seconds(&ProfileEvent::duration))
-      .def_ro("amount", &ProfileEvent::amount);
+      .def_ro("amount", &ProfileEvent::amount)
+      .def("__repr__", &repr_of_record);
   nb::class_<Profile>(module, "Profile")
       .def_ro("device", &Profile::device)
       .def_ro("kernels", &Profile::kernels, nb::rv_policy::copy)

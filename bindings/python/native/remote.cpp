@@ -6,7 +6,7 @@
 namespace kiln::python {
 
 void bind_remote(nb::module_& module) {
-  nb::class_<RemoteSession>(module, "RemoteSession")
+  handle_class<RemoteSession>(module, "RemoteSession")
       .def(
           "__init__",
           [](RemoteSession* self, std::string_view url) {

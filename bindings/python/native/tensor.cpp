@@ -14,6 +14,29 @@ nb::object to_numpy(const Tensor& tensor) {
   return array;
 }
 
+nb::object only_element(const Tensor& tensor) {
+  if (tensor.size() != 1) refuse("expected a tensor of one element, but it has {}", tensor.size());
+  return to_numpy(tensor).attr("item")();
+}
+
+std::int64_t first_extent(const Tensor& tensor) {
+  if (tensor.rank() == 0) throw nb::type_error("a tensor of rank 0 has no length");
+  return tensor.shape()[0];
+}
+
+// `x[0] == 1` would otherwise be quietly false.
+bool is_same(nb::handle self, nb::handle other) {
+  if (number_of(other))
+    throw nb::type_error("to compare a tensor's values, use item() or to_numpy()");
+  return self.is(other);
+}
+
+Mark copy_to_async(const Tensor& tensor, nb::handle array) {
+  host("check_fits", array, tuple_of(tensor.shape()), dtype_name(tensor));
+  const HostBuffer buffer(array, PyBUF_WRITABLE);
+  return without_gil([&] { return tensor.copy_to_bytes_async(buffer.bytes()); });
+}
+
 void copy_into(const Tensor& tensor, nb::handle source) {
   if (nb::isinstance<Tensor>(source)) {
     const auto& other = nb::cast<const Tensor&>(source);
@@ -80,14 +103,15 @@ void bind_algorithms(nb::module_& module) {
 }  // namespace
 
 void bind_tensor(nb::module_& module) {
-  nb::class_<Tensor>(module, "Tensor")
+  handle_class<Tensor>(module, "Tensor")
       .def_prop_ro("shape", [](const Tensor& self) { return tuple_of(self.shape()); })
       .def_prop_ro("strides", [](const Tensor& self) { return tuple_of(self.strides()); })
       .def_prop_ro("dtype", &dtype_name)
       .def_prop_ro("rank", &Tensor::rank)
       .def_prop_ro("size", &Tensor::size)
+      .def_prop_ro("size_bytes", &Tensor::size_bytes)
       .def_prop_ro("device", [](const Tensor& self) { return self.device_info().id; })
-      .def_prop_ro("data",
+      .def_prop_ro("address",
                    [](const Tensor& self) { return reinterpret_cast<std::uintptr_t>(self.data()); })
       .def_prop_ro("is_contiguous", &Tensor::is_contiguous)
       .def_prop_ro("is_read_only", &Tensor::is_read_only)
@@ -97,7 +121,7 @@ void bind_tensor(nb::module_& module) {
           [](const Tensor& self, nb::handle shape) { return self.reshape(shape_of(shape)); },
           "shape"_a)
       .def("transpose", nb::overload_cast<>(&Tensor::transpose, nb::const_))
-      .def("transpose", nb::overload_cast<int, int>(&Tensor::transpose, nb::const_), "first"_a,
+      .def("swapaxes", nb::overload_cast<int, int>(&Tensor::transpose, nb::const_), "first"_a,
            "second"_a)
       .def("as_read_only", &Tensor::as_read_only)
       .def(
@@ -106,12 +130,20 @@ void bind_tensor(nb::module_& module) {
           "value"_a)
       .def("copy_from", &copy_into, "source"_a)
       .def("to_numpy", &to_numpy)
-      .def("item",
+      .def("copy_to_async", &copy_to_async, "array"_a, nb::keep_alive<0, 2>())
+      .def("item", &only_element)
+      .def("__bool__", [](const Tensor& self) { return nb::bool_(only_element(self)); })
+      .def("__int__", [](const Tensor& self) { return nb::int_(only_element(self)); })
+      .def("__float__", [](const Tensor& self) { return nb::float_(only_element(self)); })
+      .def("__len__", &first_extent)
+      .def("__iter__",
            [](const Tensor& self) {
-             if (self.size() != 1)
-               refuse("item() needs one element, but there are {}", self.size());
-             return to_numpy(self).attr("item")();
+             nb::list rows;
+             for (std::int64_t i = 0; i < first_extent(self); ++i) rows.append(self.select(0, i));
+             return nb::iter(rows);
            })
+      .def("__eq__", &is_same, "other"_a.none())
+      .def("__hash__", [](nb::handle self) { return reinterpret_cast<std::intptr_t>(self.ptr()); })
       .def(
           "__array__",
           [](const Tensor& self, nb::handle dtype, std::optional<bool> copy) {
