@@ -42,7 +42,7 @@ for _ in range(50):
 """
 
 DAEMONS = """
-import threading, time, kiln
+import threading, time, kiln, numpy
 executor = kiln.Executor("cpu")
 callback = kiln.Function(lambda: time.sleep(0.0001))
 def repeat(action):

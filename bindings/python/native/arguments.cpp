@@ -12,7 +12,7 @@ Arguments::Arguments(const Signature& signature, const nb::args& positional,
   } catch (const Error& error) {
     refuse_call(error.what());
   } catch (const nb::python_error& error) {
-    const nb::module_ errors = nb::module_::import_("kiln._errors");
+    const nb::object errors = import_python("kiln._errors");
     if (!error.matches(errors.attr("Error")) || error.matches(errors.attr("KernelError"))) throw;
     refuse_call(nb::str(error.value()).c_str());
   }

@@ -28,7 +28,7 @@ nb::object repr_of_record(nb::handle record);
 /// Calls a function of ../kiln/_host.py.
 template <class... Args>
 nb::object host(const char* function, Args&&... args) {
-  return call_python(nb::module_::import_("kiln._host").attr(function),
+  return call_python(import_python("kiln._host").attr(function),
                      nb::make_tuple(std::forward<Args>(args)...));
 }
 

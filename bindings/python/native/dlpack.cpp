@@ -62,12 +62,15 @@ nb::object ask_for_capsule(const Executor& executor, nb::handle array) {
     options["stream"] =
         stream == 0 && executor.info().dlpack_type == kDLCUDA ? kCudaDefaultStream : stream;
   }
+  const auto ask = [&] { return call_python(array.attr("__dlpack__"), nb::tuple(), options); };
+  options["max_version"] = nb::make_tuple(1, 0);
   try {
-    return array.attr("__dlpack__")("max_version"_a = nb::make_tuple(1, 0), **options);
+    return ask();
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_TypeError)) throw;
   }
-  return array.attr("__dlpack__")(**options);  // A producer from before DLPack 1.
+  nb::del(options["max_version"]);  // It is a producer from before DLPack 1.
+  return ask();
 }
 
 }  // namespace
@@ -77,7 +80,8 @@ Tensor import_dlpack(const Executor& executor, nb::handle array) {
     refuse("from_dlpack() needs an array with __dlpack__, but was given {}", describe(array));
   }
   const DeviceInfo& device = executor.info();
-  if (nb::int_(array.attr("__dlpack_device__")()[0]).not_equal(nb::int_(device.dlpack_type))) {
+  if (nb::int_(call_python(array.attr("__dlpack_device__"), nb::tuple())[0])
+          .not_equal(nb::int_(device.dlpack_type))) {
     refuse("the array is not in the memory of device '{}'; upload() copies one from the host",
            device.id);
   }

@@ -70,7 +70,7 @@ Value value_of(nb::handle object) {
   if (nb::isinstance<DeviceId>(object)) return nb::cast<DeviceId>(object);
   if (PyCallable_Check(object.ptr()) != 0) return function_of(object);
   if (PyObject_CheckBuffer(object.ptr()) != 0 && !nb::hasattr(object, "__dlpack__")) {
-    if (nb::isinstance(object, nb::module_::import_("ctypes").attr("c_void_p"))) {
+    if (nb::isinstance(object, import_python("ctypes").attr("c_void_p"))) {
       const nb::object address = object.attr("value");
       return reinterpret_cast<void*>(address.is_none() ? 0 : nb::cast<std::uintptr_t>(address));
     }
@@ -99,7 +99,7 @@ nb::object object_of(const Value& value) {
     case ValueKind::device:
       return nb::cast(value.as<DeviceId>());
     case ValueKind::handle:
-      return nb::module_::import_("ctypes").attr("c_void_p")(
+      return import_python("ctypes").attr("c_void_p")(
           reinterpret_cast<std::uintptr_t>(value.as<void*>()));
     case ValueKind::string:
       return text_of(value.as<std::string_view>());

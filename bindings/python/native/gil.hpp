@@ -69,6 +69,12 @@ inline nb::object call_python(nb::handle callable, const nb::tuple& arguments,
   return nb::steal(result);
 }
 
+inline nb::object import_python(const char* name) {
+  PyObject* const module = unless_ending([&] { return PyImport_ImportModule(name); });
+  if (module == nullptr) throw nb::python_error();
+  return nb::steal(module);
+}
+
 /// The class of a handle whose end can wait for queued work.
 template <class Handle>
 nb::class_<Handle> handle_class(nb::module_& module, const char* name) {

@@ -10,7 +10,7 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    const nb::module_ errors = nb::module_::import_("kiln._errors");
+    const nb::object errors = import_python("kiln._errors");
     const nb::str message = text_of(error.what());
     const auto* failed = dynamic_cast<const KernelError*>(&error);
     const nb::object raised =
