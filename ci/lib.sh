@@ -63,7 +63,7 @@ install_packages() {
   local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq)
   "${apt[@]}" update
   # Debian 12 has LLVM 22 in its security suite, which a system made by debootstrap does not list.
-  if ! apt-cache show llvm-22-dev &>/dev/null; then
+  if [[ -z $(apt-cache madison llvm-22-dev) ]]; then
     echo "Also using Debian's security suite, for this installation alone."
     mkdir -p build
     { cat /etc/apt/sources.list 2>/dev/null || true; } >build/sources.list
