@@ -11,7 +11,7 @@ unset KILN_COMPILER_LIBRARY LD_LIBRARY_PATH
 export KILN_CACHE_DIR=$scratch/cache
 
 echo "With find_package:"
-cmake -S source -B build --log-level=WARNING -DCMAKE_PREFIX_PATH="$prefix"
+cmake -S source -B build -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$prefix"
 cmake --build build
 build/outside source source/kernels.cpp
 
