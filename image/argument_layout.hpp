@@ -42,7 +42,7 @@ struct Slot {
   }
 };
 
-/// An device_abi::LaunchHeader, the slots in depth-first order, then the address of the return
+/// A device_abi::LaunchHeader, the slots in depth-first order, then the address of the return
 /// value.
 ///
 /// For a kernel with a Group, the header counts groups from 0, and the range follows the slots: its

@@ -10,7 +10,7 @@
 namespace kiln::compiler {
 
 struct GroupRow {
-  /// Its index counts groups, and it takes an device_abi::CpuMode after the slots' parameters.
+  /// Its index counts groups, and it takes a device_abi::CpuMode after the slots' parameters.
   Row row;
   ScatterPlan scatter;
   ItemCost cost;  ///< Of one item.

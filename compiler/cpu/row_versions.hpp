@@ -10,7 +10,7 @@
 
 namespace kiln::compiler {
 
-/// Moves the item's code into a function that also takes an device_abi::CpuMode, as its last
+/// Moves the item's code into a function that also takes a device_abi::CpuMode, as its last
 /// parameter.
 llvm::Function* add_mode_parameter(llvm::Function& item);
 

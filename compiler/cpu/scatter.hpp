@@ -26,7 +26,7 @@ struct ScatterPlan {
   device_abi::CpuMode all_views() const { return (device_abi::CpuMode{1} << views.size()) - 1; }
 };
 
-/// Makes each atomic update branch on the item's last parameter, an device_abi::CpuMode, to a twin
+/// Makes each atomic update branch on the item's last parameter, a device_abi::CpuMode, to a twin
 /// whose scope is a single thread. `pieces` has the item, or the pieces that it was cut into.
 ScatterPlan plan_scatter(llvm::ArrayRef<llvm::Function*> pieces, const Signature& signature,
                          const Variant& variant);

@@ -20,7 +20,7 @@ inline constexpr unsigned kQuery = 6;        ///< Of an answer.
 
 /// The address of a cell, which may be inactive.
 bool is_cell_mark(const llvm::Instruction& instruction);
-/// The answer to an device_abi::CellQuery.
+/// The answer to a device_abi::CellQuery.
 bool is_answer_mark(const llvm::Instruction& instruction);
 
 /// For a flattened item: makes each write to an inactive cell a failure, and notes in `signature`

@@ -22,7 +22,7 @@ class FieldMemory {
   Location state() const { return header_.location(); }
   Location places() const { return header_.location(places_offset()); }
   Location layout() const { return header_.location(layout_offset()); }
-  /// Of a member of an device_abi::LevelState.
+  /// Of a member of a device_abi::LevelState.
   Location member(std::uint32_t list, std::size_t offset) const {
     return header_.location(level_offset(list) + offset);
   }

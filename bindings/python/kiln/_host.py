@@ -37,11 +37,9 @@ def empty(shape: tuple[int, ...], name: str) -> NDArray[Any]:
 
 
 def check_fits(array: object, shape: tuple[int, ...], name: str) -> None:
-    if not isinstance(array, np.ndarray) or (array.shape, array.dtype) != (
-        shape,
-        _numpy_type(name),
-    ):
-        raise Error(f"expected a NumPy array of {_numpy_type(name)} and shape {shape}")
+    dtype = _numpy_type(name)
+    if not isinstance(array, np.ndarray) or array.shape != shape or array.dtype != dtype:
+        raise Error(f"expected a NumPy array of {dtype} and shape {shape}")
 
 
 def repr_of_record(record: object) -> str:

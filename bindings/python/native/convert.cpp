@@ -33,6 +33,7 @@ std::string describe_for_tensor(nb::handle object) {
 nb::object repr_of_record(nb::handle record) { return host("repr_of_record", record); }
 
 Shape shape_of(nb::handle object) {
+  // Most launches give an int, which is spared the failing lookup of `ndim`.
   if (PyLong_Check(object.ptr())) return {integer_of(object)};
   if (!nb::isinstance<nb::tuple>(object) && !nb::isinstance<nb::list>(object) &&
       !nb::getattr(object, "ndim", nb::none()).equal(nb::int_(1))) {

@@ -43,7 +43,7 @@ struct LaunchCommand {
   ImageId image{};
   std::uint32_t entry = 0;  ///< A position in Image::entries.
   int rank = 0;             ///< Of the kernel's index.
-  /// An device_abi::LaunchHeader, which holds the range, and then the kernel's arguments.
+  /// A device_abi::LaunchHeader, which holds the range, and then the kernel's arguments.
   std::span<const std::byte> arguments;
   std::span<const Binding> bindings;
   std::optional<ListCount> count;

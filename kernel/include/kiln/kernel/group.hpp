@@ -12,7 +12,7 @@
 
 #ifdef __KILN_DEVICE__
 
-// The compiler replaces each call. `how` is an device_abi::Combination, and a constant.
+// The compiler replaces each call. `how` is a device_abi::Combination, and a constant.
 extern "C" __attribute__((convergent)) void __kiln_group_barrier();
 extern "C" __attribute__((convergent)) void __kiln_group_combine(int how, const void* value,
                                                                  void* before, void* total);
